@@ -1,0 +1,64 @@
+//! Collection by owner: the three policies, and declared pairs.
+
+use std::sync::Arc;
+
+use super::{Action, Cause, Step, step};
+use crate::owner::Owner;
+use crate::summary::OwnerRef;
+use crate::view::first_user;
+use crate::{Policy, Summary, View, finalizers};
+
+pub(super) fn judge_dependent(view: &(impl View + ?Sized), object: &Arc<Summary>) -> Vec<Step> {
+    let owners: Vec<(&OwnerRef, Owner)> =
+        object.owners.iter().map(|it| (it, Owner::of(view, object, it))).collect();
+    let leaving: Vec<_> = owners.iter().filter(|(_, owner)| owner.lets_go()).collect();
+    if leaving.is_empty() {
+        return Vec::new();
+    }
+    let controller = leaving.iter().map(|(reference, _)| *reference).find(|it| it.controller);
+    let cause = if leaving.len() == owners.len() {
+        Cause::Owners
+    } else if controller.is_some_and(|it| view.rules().declares(&it.kind, &object.kind)) {
+        Cause::DeclaredController
+    } else if owners.iter().any(|(_, owner)| matches!(owner, Owner::Unknown(_))) {
+        // Kubernetes gives up on an object as soon as one of its owners cannot be read.
+        return Vec::new();
+    } else {
+        let uids = leaving.iter().map(|(reference, _)| reference.uid.clone()).collect();
+        return vec![step(object, Action::Disown(uids))];
+    };
+
+    let goes_too = |user: &Summary| {
+        controller.zip(user.controller()).is_some_and(|(ours, theirs)| ours.uid == theirs.uid)
+    };
+    if let Some(user) = first_user(view, &object.key(), goes_too) {
+        return vec![step(object, Action::LeaveFor(user.clone()))];
+    }
+
+    let awaited = leaving.iter().any(|(_, owner)| matches!(owner, Owner::Waiting(_)));
+    if !awaited || view.dependents(&object.uid).next().is_none() {
+        let policy = if object.has_finalizer(finalizers::ORPHAN) {
+            Policy::Orphan
+        } else {
+            Policy::preset(object).unwrap_or_default()
+        };
+        return vec![step(object, Action::Delete { policy, cause })];
+    }
+    let may_be_cycle = view.dependents(&object.uid).any(|dependent| dependent.is_waiting());
+    let unblock = may_be_cycle.then(|| step(object, Action::Unblock));
+    let delete = step(object, Action::Delete { policy: Policy::Foreground, cause });
+    unblock.into_iter().chain([delete]).collect()
+}
+
+pub(super) fn finish_foreground(view: &(impl View + ?Sized), owner: &Arc<Summary>) -> Option<Step> {
+    let blocked = view.dependents(&owner.uid).any(|dependent| dependent.blocks(&owner.uid));
+    (!blocked).then(|| step(owner, Action::Lift(finalizers::FOREGROUND)))
+}
+
+/// The finalizer is lifted only by a later judgement that finds no dependent, so that a failed
+/// write cannot leave one to be collected.
+pub(super) fn orphan_dependents(view: &(impl View + ?Sized), owner: &Arc<Summary>) -> Vec<Step> {
+    let disown = |dependent| step(dependent, Action::Disown(vec![owner.uid.clone()]));
+    let steps: Vec<_> = view.dependents(&owner.uid).map(disown).collect();
+    if steps.is_empty() { vec![step(owner, Action::Lift(finalizers::ORPHAN))] } else { steps }
+}

@@ -1,0 +1,48 @@
+//! Finalizers that guard data: claims, volumes and buckets.
+
+use std::sync::Arc;
+
+use super::{Action, Step, step};
+use crate::view::first_user;
+use crate::{Detail, Summary, View, finalizers, kinds};
+
+/// The pods that hold a claim. One that has finished still does; an unscheduled one does not.
+pub fn mounting_pods<'a>(
+    view: &'a (impl View + ?Sized),
+    claim: &Summary,
+) -> impl Iterator<Item = &'a Arc<Summary>> {
+    view.users(&claim.key()).filter(|user| user.kind == kinds::POD && user.node.is_some())
+}
+
+/// The claim that holds a volume.
+pub fn bound_claim<'a>(
+    view: &'a (impl View + ?Sized),
+    volume: &Summary,
+) -> Option<&'a Arc<Summary>> {
+    let Detail::Volume(volume) = &volume.detail else { return None };
+    let claim = view.by_key(volume.claim.as_ref()?)?;
+    volume.claim_uid.as_ref().map_or(volume.bound, |uid| *uid == claim.uid).then_some(claim)
+}
+
+pub(super) fn release_claim(view: &(impl View + ?Sized), claim: &Arc<Summary>) -> Option<Step> {
+    let unused = mounting_pods(view, claim).next().is_none();
+    unused.then(|| step(claim, Action::Lift(finalizers::CLAIM_PROTECTION)))
+}
+
+pub(super) fn release_volume(view: &(impl View + ?Sized), volume: &Arc<Summary>) -> Option<Step> {
+    let unbound = bound_claim(view, volume).is_none();
+    unbound.then(|| step(volume, Action::Lift(finalizers::VOLUME_PROTECTION)))
+}
+
+/// A purge cannot be undone, so it waits for the grace, every other finalizer and every user.
+pub(super) fn purge_bucket(view: &(impl View + ?Sized), bucket: &Arc<Summary>) -> Option<Step> {
+    let in_grace = bucket.deletion.is_some_and(|deletion| deletion.has_grace());
+    if in_grace || bucket.finalizers.iter().any(|it| it != finalizers::PURGE) {
+        return None;
+    }
+    let action = match first_user(view, &bucket.key(), |_| false) {
+        Some(user) => Action::LeaveFor(user.clone()),
+        None => Action::Purge,
+    };
+    Some(step(bucket, action))
+}

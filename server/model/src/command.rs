@@ -1,0 +1,60 @@
+//! kubectl commands for people to copy. Every name in them is quoted for a POSIX shell.
+
+use std::borrow::Cow;
+
+use crate::{ObjectKey, Policy};
+
+/// `text` as one shell word.
+pub fn quote(text: &str) -> Cow<'_, str> {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./:=,@+".contains(c);
+    if !text.is_empty() && text.chars().all(is_plain) {
+        return text.into();
+    }
+    // A control character could hide part of the command, and no real name has one.
+    let visible = text.replace(char::is_control, "\u{fffd}");
+    format!("'{}'", visible.replace('\'', r"'\''")).into()
+}
+
+/// `kubectl VERB KIND/NAME -n NAMESPACE FLAGS...`
+pub fn kubectl(verb: &str, object: &ObjectKey, flags: &[&str]) -> String {
+    // Joined to its kind, a name that begins with a dash cannot be read as a flag.
+    let subject = format!("{}/{}", object.kind.kubectl_name(), object.name);
+    let mut words = vec!["kubectl".into(), verb.into(), quote(&subject)];
+    if !object.namespace.is_empty() {
+        words.extend(["-n".into(), quote(&object.namespace)]);
+    }
+    words.extend(flags.iter().map(|flag| quote(flag)));
+    words.join(" ")
+}
+
+/// The DELETE with this policy and grace. kubectl reads a grace of 0 as 1 unless it is forced.
+pub fn delete(object: &ObjectKey, policy: Policy, grace: Option<i64>) -> String {
+    let cascade = format!("--cascade={}", policy.flag());
+    // kubectl reads a negative grace as "the preferred one"; the API reads it as 1.
+    let period = grace.map(|grace| format!("--grace-period={}", if grace < 0 { 1 } else { grace }));
+    let force = (grace == Some(0)).then_some("--force");
+    let flags: Vec<_> =
+        [Some(cascade.as_str()), period.as_deref(), force].into_iter().flatten().collect();
+    kubectl("delete", object, &flags)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kinds;
+
+    #[test]
+    fn spells_out_the_policy_and_forces_a_zero_grace() {
+        let pod = ObjectKey::new(&kinds::POD, "shop", "web-1");
+        assert_eq!(
+            delete(&pod, Policy::Background, Some(0)),
+            "kubectl delete pod/web-1 -n shop --cascade=background --grace-period=0 --force"
+        );
+    }
+
+    #[test]
+    fn a_hostile_name_stays_one_word() {
+        let node = ObjectKey::new(&kinds::NODE, "", "a'; $(b)\n");
+        assert_eq!(kubectl("get", &node, &[]), "kubectl get 'node/a'\\''; $(b)\u{fffd}'");
+    }
+}

@@ -1,0 +1,171 @@
+//! The few hundred bytes of an object that the rules and the dashboard need.
+
+mod detail;
+mod interner;
+mod pod;
+mod read;
+mod state;
+mod uses;
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::detail::*;
+pub use self::interner::Interner;
+pub use self::pod::*;
+pub use self::read::{BODY_KINDS, needs_body};
+pub use self::state::{Condition, State, Tone};
+pub use self::uses::{Use, Via};
+use crate::json::is_default;
+use crate::{GroupKind, Labels, ObjectKey, ResourceVersion, Str, Target, Time, Uid, finalizers};
+
+/// One object. It dereferences to its [`Shape`], so `summary.labels` works.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Summary {
+    pub uid: Uid,
+    pub name: Str,
+    pub version: ResourceVersion,
+    pub created: Option<Time>,
+    pub deletion: Option<Deletion>,
+    /// The node that a pod is bound to.
+    pub node: Option<Str>,
+    pub shape: Arc<Shape>,
+}
+
+/// What siblings have in common. The pods of one ReplicaSet share one `Shape`, in memory and on
+/// the wire, so keep out of it whatever differs between healthy replicas.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Shape {
+    pub kind: GroupKind,
+    /// Empty for a cluster-scoped object.
+    #[serde(skip_serializing_if = "is_default")]
+    pub namespace: Str,
+    #[serde(skip_serializing_if = "is_default")]
+    pub labels: Labels,
+    #[serde(skip_serializing_if = "is_default")]
+    pub owners: Vec<OwnerRef>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub finalizers: Vec<Str>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub uses: Vec<Use>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub state: State,
+    /// Only the conditions that a rule or a list shows. The object itself has the rest.
+    #[serde(skip_serializing_if = "is_default")]
+    pub conditions: Vec<Condition>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub detail: Detail,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct OwnerRef {
+    pub kind: GroupKind,
+    pub name: Str,
+    pub uid: Uid,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub controller: bool,
+    /// `blockOwnerDeletion`
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub blocks: bool,
+}
+
+/// The deletion mark.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Deletion {
+    /// `deletionTimestamp`
+    pub deadline: Time,
+    /// `deletionGracePeriodSeconds`
+    pub grace: Option<i64>,
+    /// When the deletion was asked for. That is the deadline less the grace, unless an earlier mark
+    /// was seen: cutting a grace short can move both.
+    pub requested: Time,
+}
+
+impl Deletion {
+    pub fn new(deadline: Time, grace: Option<i64>) -> Self {
+        let requested = deadline.plus_seconds(grace.unwrap_or(0).saturating_neg());
+        Self { deadline, grace, requested }
+    }
+
+    /// Whether the object still waits for its grace to be ended, by a kubelet or the store's timer.
+    pub fn has_grace(&self) -> bool {
+        self.grace.is_some_and(|grace| grace != 0)
+    }
+}
+
+impl Deref for Summary {
+    type Target = Shape;
+
+    fn deref(&self) -> &Shape {
+        &self.shape
+    }
+}
+
+impl Summary {
+    pub fn key(&self) -> ObjectKey {
+        let (kind, namespace) = (self.kind.clone(), self.namespace.clone());
+        ObjectKey { kind, namespace, name: self.name.clone() }
+    }
+
+    pub fn target(&self) -> Target {
+        Target { key: self.key(), uid: self.uid.clone() }
+    }
+
+    pub fn is_deleting(&self) -> bool {
+        self.deletion.is_some()
+    }
+
+    /// Terminating in the foreground: its dependents go first.
+    pub fn is_waiting(&self) -> bool {
+        self.is_deleting() && self.has_finalizer(finalizers::FOREGROUND)
+    }
+
+    /// The shape, for changing. It is copied first if siblings share it.
+    pub fn shape_mut(&mut self) -> &mut Shape {
+        Arc::make_mut(&mut self.shape)
+    }
+}
+
+impl Shape {
+    pub fn has_finalizer(&self, finalizer: &str) -> bool {
+        self.finalizers.iter().any(|it| it == finalizer)
+    }
+
+    pub fn controller(&self) -> Option<&OwnerRef> {
+        self.owners.iter().find(|owner| owner.controller)
+    }
+
+    /// Whether a foreground deletion of `owner` waits for this object.
+    pub fn blocks(&self, owner: &Uid) -> bool {
+        self.owners.iter().any(|it| it.blocks && it.uid == *owner)
+    }
+
+    pub fn condition(&self, name: &str) -> Option<&Condition> {
+        self.conditions.iter().find(|condition| condition.name == name)
+    }
+
+    pub fn pod(&self) -> Option<&Pod> {
+        match &self.detail {
+            Detail::Pod(pod) => Some(pod),
+            _ => None,
+        }
+    }
+
+    pub fn workload(&self) -> Option<&Workload> {
+        match &self.detail {
+            Detail::Workload(workload) => Some(workload),
+            _ => None,
+        }
+    }
+
+    /// A Namespace's `spec.finalizers`, which hold it just as its metadata's do.
+    pub fn spec_finalizers(&self) -> &[Str] {
+        match &self.detail {
+            Detail::Namespace { finalizers } => finalizers,
+            _ => &[],
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! What the server and the dashboard say to each other. The two always ship together, so this is
+//! not a stable interface.
+
+mod frame;
+mod packed;
+mod panel;
+mod request;
+
+pub use self::frame::*;
+pub use self::packed::{PackedEvents, PackedObjects};
+pub use self::panel::*;
+pub use self::request::*;

@@ -16,6 +16,9 @@ pub struct Coverage {
     pub unknown_owners: BTreeSet<Uid>,
     /// The objects come from files, which may hold any part of a cluster.
     pub from_files: bool,
+    /// The source itself removes an object at its deadline, as the embedded store does. Elsewhere
+    /// a pod waits for its kubelet.
+    pub ends_graces: bool,
 }
 
 /// Why a kind is not seen in full.

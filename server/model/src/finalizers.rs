@@ -1,4 +1,4 @@
-//! The finalizers that the collector itself adds or lifts.
+//! Whose finalizer is whose.
 
 /// Holds an owner until its blocking dependents are gone.
 pub const FOREGROUND: &str = "foregroundDeletion";
@@ -21,4 +21,23 @@ pub fn is_collected(finalizer: &str) -> bool {
         finalizer,
         FOREGROUND | ORPHAN | DEFINITION_CONTENT | CLAIM_PROTECTION | VOLUME_PROTECTION | PURGE
     )
+}
+
+/// Whether one of Kubernetes's other controllers lifts this finalizer, once the object has stopped.
+pub fn is_native(finalizer: &str) -> bool {
+    matches!(
+        finalizer,
+        "batch.kubernetes.io/job-tracking"
+            | "external-provisioner.volume.kubernetes.io/finalizer"
+            | "kubernetes.io/pv-controller"
+            | "kubernetes.io/vac-protection"
+            | "networking.k8s.io/service-cidr-finalizer"
+            | "resource.kubernetes.io/delete-protection"
+            | "service.kubernetes.io/load-balancer-cleanup"
+    )
+}
+
+/// Whether someone other than Kubernetes must lift this finalizer.
+pub fn is_third_party(finalizer: &str) -> bool {
+    finalizer != NAMESPACE_CONTENT && !is_collected(finalizer) && !is_native(finalizer)
 }

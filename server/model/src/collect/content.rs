@@ -13,7 +13,7 @@ pub fn remaining_content<'a>(
 ) -> Objects<'a> {
     match &container.detail {
         Detail::Namespace { .. } => view.in_namespace(&container.name),
-        Detail::Definition { defines } => view.list(defines, None),
+        Detail::Definition { defines, .. } => view.list(defines, None),
         _ => Box::new(std::iter::empty()),
     }
 }

@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 pub use self::content::{remaining_content, unavailable_apis};
 pub use self::protection::{bound_claim, mounting_pods};
+use crate::view::{Objects, first_user};
 use crate::{Link, ObjectKey, Policy, Summary, Uid, View, finalizers, kinds};
 
 /// One write, to be made only if `object` is still at the version that was judged.
@@ -77,6 +78,27 @@ pub fn judge(view: &(impl View + ?Sized), object: &Arc<Summary>) -> Vec<Step> {
         }
     }
     steps
+}
+
+/// The objects that must go, or let go, before the collector lifts this finalizer of `object`.
+pub fn awaited<'a>(
+    view: &'a (impl View + ?Sized),
+    object: &'a Summary,
+    finalizer: &str,
+) -> Objects<'a> {
+    match finalizer {
+        finalizers::FOREGROUND => {
+            Box::new(view.dependents(&object.uid).filter(|it| it.blocks(&object.uid)))
+        }
+        finalizers::ORPHAN => view.dependents(&object.uid),
+        finalizers::NAMESPACE_CONTENT | finalizers::DEFINITION_CONTENT => {
+            remaining_content(view, object)
+        }
+        finalizers::CLAIM_PROTECTION => Box::new(mounting_pods(view, object)),
+        finalizers::VOLUME_PROTECTION => Box::new(bound_claim(view, object).into_iter()),
+        finalizers::PURGE => Box::new(first_user(view, &object.key(), |_| false).into_iter()),
+        _ => Box::new(std::iter::empty()),
+    }
 }
 
 /// The objects whose judgement may differ after an object went from `before` to `after`, where

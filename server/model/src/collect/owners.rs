@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Action, Cause, Step, step};
-use crate::owner::Owner;
+use super::{Action, Cause, Step, awaited, step};
+use crate::owner::{Owner, Unknown};
 use crate::summary::OwnerRef;
 use crate::view::first_user;
 use crate::{Policy, Summary, View, finalizers};
@@ -20,8 +20,8 @@ pub(super) fn judge_dependent(view: &(impl View + ?Sized), object: &Arc<Summary>
         Cause::Owners
     } else if controller.is_some_and(|it| view.rules().declares(&it.kind, &object.kind)) {
         Cause::DeclaredController
-    } else if owners.iter().any(|(_, owner)| matches!(owner, Owner::Unknown(_))) {
-        // Kubernetes gives up on an object as soon as one of its owners cannot be read.
+    } else if owners.iter().any(|(_, owner)| cannot_be_looked_up(*owner)) {
+        // Kubernetes gives up on an object as soon as one of its owners cannot be looked up.
         return Vec::new();
     } else {
         let uids = leaving.iter().map(|(reference, _)| reference.uid.clone()).collect();
@@ -35,8 +35,8 @@ pub(super) fn judge_dependent(view: &(impl View + ?Sized), object: &Arc<Summary>
         return vec![step(object, Action::LeaveFor(user.clone()))];
     }
 
-    let awaited = leaving.iter().any(|(_, owner)| matches!(owner, Owner::Waiting(_)));
-    if !awaited || view.dependents(&object.uid).next().is_none() {
+    let is_awaited = leaving.iter().any(|(_, owner)| matches!(owner, Owner::Waiting(_)));
+    if !is_awaited || view.dependents(&object.uid).next().is_none() {
         let policy = if object.has_finalizer(finalizers::ORPHAN) {
             Policy::Orphan
         } else {
@@ -50,8 +50,14 @@ pub(super) fn judge_dependent(view: &(impl View + ?Sized), object: &Arc<Summary>
     unblock.into_iter().chain([delete]).collect()
 }
 
+/// An owner that only we cannot see is different: it keeps the object as a live one does, and must
+/// not make the other owners wait for ever.
+fn cannot_be_looked_up(owner: Owner) -> bool {
+    matches!(owner, Owner::Unknown(Unknown::KindNotServed | Unknown::NoNamespace))
+}
+
 pub(super) fn finish_foreground(view: &(impl View + ?Sized), owner: &Arc<Summary>) -> Option<Step> {
-    let blocked = view.dependents(&owner.uid).any(|dependent| dependent.blocks(&owner.uid));
+    let blocked = awaited(view, owner, finalizers::FOREGROUND).next().is_some();
     (!blocked).then(|| step(owner, Action::Lift(finalizers::FOREGROUND)))
 }
 

@@ -9,9 +9,18 @@ use crate::{Detail, Summary, View, finalizers, kinds};
 /// The pods that hold a claim. One that has finished still does; an unscheduled one does not.
 pub fn mounting_pods<'a>(
     view: &'a (impl View + ?Sized),
-    claim: &Summary,
+    claim: &'a Summary,
 ) -> impl Iterator<Item = &'a Arc<Summary>> {
-    view.users(&claim.key()).filter(|user| user.kind == kinds::POD && user.node.is_some())
+    view.users(&claim.key())
+        .filter(|user| user.kind == kinds::POD && user.node.is_some() && !gave_up(user, claim))
+}
+
+/// A pod that has shut down lets go of its generic ephemeral volumes' claims. It owns them, so
+/// otherwise its foreground deletion would never end.
+fn gave_up(pod: &Summary, claim: &Summary) -> bool {
+    pod.deletion.is_some_and(|deletion| !deletion.has_grace())
+        && claim.controller().is_some_and(|owner| owner.uid == pod.uid)
+        && claim.name.strip_prefix(pod.name.as_str()).is_some_and(|rest| rest.starts_with('-'))
 }
 
 /// The claim that holds a volume.

@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Pod, PodSpec};
-use crate::json::Lenient;
-use crate::{GroupKind, Labels, ObjectKey, Selector, Str, Time, Uid, kinds};
+use super::{Pod, PodSpec, Webhook};
+use crate::json::{Lenient, is_default};
+use crate::{GroupKind, Labels, ObjectKey, Selector, Str, Time, Uid, finalizers, kinds};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -31,6 +31,8 @@ pub enum Detail {
     },
     Definition {
         defines: GroupKind,
+        /// The Service of its conversion webhook.
+        conversion: Option<Box<ObjectKey>>,
     },
     Volume(Box<Volume>),
     /// `service` is `None` for an API that the API server itself serves.
@@ -38,6 +40,12 @@ pub enum Detail {
         service: Option<Box<ObjectKey>>,
     },
     Event(Box<Event>),
+    /// Only the admission webhooks that can hold up a deletion.
+    Webhooks(Vec<Webhook>),
+    /// `expires` is `None` for a Lease that nobody holds.
+    Lease {
+        expires: Option<Time>,
+    },
 }
 
 /// A Deployment, ReplicaSet, ReplicationController, StatefulSet, DaemonSet or Job.
@@ -50,6 +58,12 @@ pub struct Workload {
     pub selector: Option<Selector>,
     pub template_labels: Labels,
     pub template: PodSpec,
+    /// The names of a StatefulSet's `volumeClaimTemplates`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub claim_templates: Vec<Str>,
+    /// `persistentVolumeClaimRetentionPolicy.whenDeleted` is `Delete`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub deletes_claims: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -107,15 +121,23 @@ impl Detail {
             },
             ("policy", "PodDisruptionBudget") => Self::Budget(Budget::read(object).into()),
             ("", "Node") => Self::Node { unschedulable: spec["unschedulable"].is_true() },
-            ("", "Namespace") => Self::Namespace { finalizers: spec["finalizers"].strings() },
+            ("", "Namespace") => Self::Namespace { finalizers: namespace_finalizers(object) },
             ("apiextensions.k8s.io", "CustomResourceDefinition") => Self::Definition {
                 defines: GroupKind::new(spec["group"].text(), spec["names"]["kind"].text()),
+                conversion: conversion_service(&spec["conversion"]).map(Box::new),
             },
             ("", "PersistentVolume") => Self::Volume(Volume::read(object).into()),
             ("apiregistration.k8s.io", "APIService") => Self::ApiService {
                 service: reference(&kinds::SERVICE, &spec["service"]).map(Box::new),
             },
             ("", "Event") => Self::Event(Event::read(object).into()),
+            (
+                "admissionregistration.k8s.io",
+                "ValidatingWebhookConfiguration" | "MutatingWebhookConfiguration",
+            ) => Self::Webhooks(
+                object["webhooks"].items().iter().filter_map(Webhook::read).collect(),
+            ),
+            ("coordination.k8s.io", "Lease") => Self::Lease { expires: lease_expiry(spec) },
             _ => Self::None,
         }
     }
@@ -125,7 +147,27 @@ fn selector_of_labels(labels: &Value) -> Option<Selector> {
     Some(Selector::from_labels(&labels.labels())).filter(|selector| !selector.is_empty())
 }
 
-fn reference(kind: &GroupKind, reference: &Value) -> Option<ObjectKey> {
+/// A manifest leaves out the finalizer that the API server gives every new Namespace.
+fn namespace_finalizers(namespace: &Value) -> Vec<Str> {
+    let mut names = namespace["spec"]["finalizers"].strings();
+    let is_manifest = namespace["status"]["phase"].is_null();
+    if names.is_empty() && is_manifest && namespace["metadata"]["deletionTimestamp"].is_null() {
+        names.push(finalizers::NAMESPACE_CONTENT.into());
+    }
+    names
+}
+
+fn conversion_service(conversion: &Value) -> Option<ObjectKey> {
+    let service = &conversion["webhook"]["clientConfig"]["service"];
+    reference(&kinds::SERVICE, service).filter(|_| conversion["strategy"] == "Webhook")
+}
+
+fn lease_expiry(spec: &Value) -> Option<Time> {
+    spec["holderIdentity"].non_empty()?;
+    Some(spec["renewTime"].time()?.plus_seconds(spec["leaseDurationSeconds"].as_i64()?))
+}
+
+pub(super) fn reference(kind: &GroupKind, reference: &Value) -> Option<ObjectKey> {
     Some(ObjectKey::new(kind, reference["namespace"].text(), reference["name"].non_empty()?))
 }
 
@@ -137,6 +179,7 @@ impl Workload {
             "Job" => (spec["parallelism"].as_i64().unwrap_or(1), "ready"),
             _ => (spec["replicas"].as_i64().unwrap_or(1), "readyReplicas"),
         };
+        let claims = spec["volumeClaimTemplates"].items().iter();
         Self {
             replicas,
             ready: status[ready].as_i64().unwrap_or(0),
@@ -147,6 +190,8 @@ impl Workload {
             },
             template_labels: spec["template"]["metadata"]["labels"].labels(),
             template: PodSpec::read(&spec["template"]["spec"]),
+            claim_templates: claims.filter_map(|it| it["metadata"]["name"].non_empty()).collect(),
+            deletes_claims: spec["persistentVolumeClaimRetentionPolicy"]["whenDeleted"] == "Delete",
         }
     }
 }

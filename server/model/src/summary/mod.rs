@@ -6,6 +6,7 @@ mod pod;
 mod read;
 mod state;
 mod uses;
+mod webhook;
 
 use std::ops::Deref;
 use std::sync::Arc;
@@ -18,6 +19,7 @@ pub use self::pod::*;
 pub use self::read::{BODY_KINDS, needs_body};
 pub use self::state::{Condition, State, Tone};
 pub use self::uses::{Use, Via};
+pub use self::webhook::{Operation, Webhook};
 use crate::json::is_default;
 use crate::{GroupKind, Labels, ObjectKey, ResourceVersion, Str, Target, Time, Uid, finalizers};
 
@@ -49,6 +51,9 @@ pub struct Shape {
     pub owners: Vec<OwnerRef>,
     #[serde(skip_serializing_if = "is_default")]
     pub finalizers: Vec<Str>,
+    /// Third-party finalizers, each with the field manager that added it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub managers: Vec<(Str, Str)>,
     #[serde(skip_serializing_if = "is_default")]
     pub uses: Vec<Use>,
     #[serde(skip_serializing_if = "is_default")]
@@ -132,6 +137,11 @@ impl Summary {
 impl Shape {
     pub fn has_finalizer(&self, finalizer: &str) -> bool {
         self.finalizers.iter().any(|it| it == finalizer)
+    }
+
+    /// Those of a Namespace's spec, then those of the metadata.
+    pub fn all_finalizers(&self) -> impl Iterator<Item = &Str> {
+        self.spec_finalizers().iter().chain(&self.finalizers)
     }
 
     pub fn controller(&self) -> Option<&OwnerRef> {

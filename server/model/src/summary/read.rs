@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{Deletion, Detail, OwnerRef, Shape, Summary, state, uses};
 use crate::json::Lenient;
-use crate::{GroupKind, ResourceVersion, Rules, Uid, kinds};
+use crate::{GroupKind, ResourceVersion, Rules, Str, Uid, finalizers, kinds};
 
 /// The kinds whose summary reads more than metadata.
 pub const BODY_KINDS: &[GroupKind] = &[
@@ -20,6 +20,7 @@ pub const BODY_KINDS: &[GroupKind] = &[
     kinds::EVENT,
     kinds::INGRESS,
     kinds::JOB,
+    kinds::LEASE,
     kinds::MUTATING_WEBHOOKS,
     kinds::NAMESPACE,
     kinds::NODE,
@@ -58,6 +59,7 @@ impl Summary {
                 labels: metadata["labels"].labels(),
                 owners: metadata["ownerReferences"].items().iter().map(read_owner).collect(),
                 finalizers: metadata["finalizers"].strings(),
+                managers: read_managers(metadata),
                 uses: uses::read(&kind, object, rules),
                 state: state::read(&detail, &conditions, object),
                 conditions,
@@ -66,6 +68,18 @@ impl Summary {
             }),
         }
     }
+}
+
+fn read_managers(metadata: &Value) -> Vec<(Str, Str)> {
+    let names = metadata["finalizers"].items().iter().map(Lenient::text);
+    let managed = names.filter(|name| finalizers::is_third_party(name)).filter_map(|name| {
+        let field = format!("v:\"{name}\"");
+        let mut entries = metadata["managedFields"].items().iter();
+        let entry =
+            entries.find(|it| it["fieldsV1"]["f:metadata"]["f:finalizers"][&field].is_object())?;
+        Some((name.into(), entry["manager"].non_empty()?))
+    });
+    managed.collect()
 }
 
 fn read_owner(owner: &Value) -> OwnerRef {

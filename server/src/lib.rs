@@ -1,1 +1,3 @@
 //! The gracewatch server, as a library.
+
+pub mod files;

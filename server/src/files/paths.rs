@@ -1,0 +1,42 @@
+//! The files in a folder.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use super::{Error, Origin};
+
+pub(super) const EXTENSIONS: [&str; 5] = ["yaml", "yml", "json", "jsonl", "ndjson"];
+
+pub(super) fn origin(path: &Path) -> Origin {
+    Origin::of_file(&path.to_string_lossy())
+}
+
+pub(super) fn unreadable(path: &Path) -> impl Fn(io::Error) -> Error {
+    move |error| origin(path).error(format!("cannot be read: {error}"))
+}
+
+/// The YAML and JSON files under `folder`, in order of name. Hidden ones are left out.
+pub(super) fn files_under(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    let (mut files, mut seen, mut pending) = (Vec::new(), BTreeSet::new(), vec![folder.to_owned()]);
+    while let Some(folder) = pending.pop() {
+        // A symbolic link may lead back.
+        if !seen.insert(folder.canonicalize().map_err(unreadable(&folder))?) {
+            continue;
+        }
+        for entry in fs::read_dir(&folder).map_err(unreadable(&folder))? {
+            let entry = entry.map_err(unreadable(&folder))?;
+            let (name, path) = (entry.file_name().to_string_lossy().to_lowercase(), entry.path());
+            let extension = name.trim_end_matches(".gz").rsplit_once('.').map(|(_, it)| it);
+            if name.starts_with('.') {
+                continue;
+            } else if path.is_dir() {
+                pending.push(path);
+            } else if extension.is_some_and(|it| EXTENSIONS.contains(&it)) {
+                files.push(path);
+            }
+        }
+    }
+    files.sort();
+    Ok(files)
+}

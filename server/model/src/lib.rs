@@ -18,6 +18,7 @@ pub mod identity;
 pub mod json;
 pub mod kinds;
 pub mod owner;
+pub mod reconcile;
 pub mod rules;
 pub mod selector;
 pub mod status;

@@ -1,5 +1,24 @@
-//! How a pod shuts down.
+//! How a pod shuts down, and what draining a node does.
 
+mod eviction;
+mod exposure;
+mod node;
+mod observations;
+mod schedule;
+pub mod simulation;
+#[cfg(test)]
+mod tests;
+mod timeline;
 mod timing;
+mod verdict;
 
+pub use self::eviction::{Admission, admit, budgets_of};
+pub use self::exposure::Exposure;
+pub use self::node::{Hindrance, Loss, NodePlan, PlannedEviction, Skip, plan_node};
+pub use self::observations::Observations;
+pub use self::schedule::{ContainerSchedule, Schedule};
+pub use self::timeline::{Lane, Mark, Moment, Span, Stage, Timeline};
 pub use self::timing::{EndpointState, endpoint_state, pool_close, pool_close_delay};
+pub use self::verdict::{
+    Assessment, Finding, Risk, Verdict, assess_pod, assess_workload, risky_workloads,
+};

@@ -6,7 +6,7 @@ use crate::summary::{Hook, Phase, PodSpec};
 use crate::{Summary, Time};
 
 /// The least time that an endpoint's removal is given to spread.
-const FLOOR: i64 = 2;
+pub(super) const FLOOR: i64 = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
@@ -17,13 +17,23 @@ pub enum EndpointState {
     Unspecified,
 }
 
+impl EndpointState {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Healthy => "HEALTHY",
+            Self::Draining => "DRAINING",
+            Self::Unhealthy => "UNHEALTHY",
+            Self::Unspecified => "UNSPECIFIED",
+        }
+    }
+}
+
 /// Seconds from the deletion request until callers close their pooled connections.
 ///
 /// This is the one place that knows that moment. The node simulator, the endpoint controller, the
 /// forecast and the dashboard all ask here.
 pub fn pool_close_delay(spec: &PodSpec, grace: Option<i64>) -> i64 {
-    let main = spec.containers.iter().filter(|container| !container.sidecar);
-    let sleeps = main.filter_map(|container| match container.pre_stop {
+    let sleeps = spec.main_containers().filter_map(|container| match container.pre_stop {
         Hook::Sleep(seconds) => Some(seconds),
         Hook::None | Hook::Opaque => None,
     });

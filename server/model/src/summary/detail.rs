@@ -81,6 +81,9 @@ pub struct Budget {
     pub disruptions_allowed: i64,
     pub current_healthy: i64,
     pub desired_healthy: i64,
+    pub expected_pods: i64,
+    /// `unhealthyPodEvictionPolicy: AlwaysAllow`
+    pub always_evicts_unhealthy: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -189,7 +192,7 @@ impl Workload {
                 Selector::from_json(&spec["selector"])
             },
             template_labels: spec["template"]["metadata"]["labels"].labels(),
-            template: PodSpec::read(&spec["template"]["spec"]),
+            template: PodSpec::read(&spec["template"]),
             claim_templates: claims.filter_map(|it| it["metadata"]["name"].non_empty()).collect(),
             deletes_claims: spec["persistentVolumeClaimRetentionPolicy"]["whenDeleted"] == "Delete",
         }
@@ -218,6 +221,8 @@ impl Budget {
             disruptions_allowed: count("disruptionsAllowed"),
             current_healthy: count("currentHealthy"),
             desired_healthy: count("desiredHealthy"),
+            expected_pods: count("expectedPods"),
+            always_evicts_unhealthy: budget["spec"]["unhealthyPodEvictionPolicy"] == "AlwaysAllow",
         }
     }
 }

@@ -95,6 +95,11 @@ impl Deletion {
         Self { deadline, grace, requested }
     }
 
+    /// Seconds from the request to the deadline. This is the grace, unless that was cut short too late.
+    pub fn allowed_seconds(&self) -> i64 {
+        self.deadline.seconds_since(self.requested).max(0)
+    }
+
     /// Whether the object still waits for its grace to be ended, by a kubelet or the store's timer.
     pub fn has_grace(&self) -> bool {
         self.grace.is_some_and(|grace| grace != 0)

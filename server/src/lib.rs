@@ -1,3 +1,17 @@
 //! The gracewatch server, as a library.
 
-pub mod files;
+#![allow(dead_code, unused_imports)]
+
+mod broadcast;
+mod clock;
+mod feed;
+mod files;
+mod redact;
+mod registry;
+mod source;
+mod metrics;
+mod store;
+
+pub use gracewatch_model::{GroupKind, ObjectKey, Policy, ResourceVersion, Status, Uid};
+
+pub use self::store::{DeleteOptions, OpenError, Store, StoreOptions};

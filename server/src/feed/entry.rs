@@ -1,0 +1,109 @@
+//! What goes into the feed, and what its log holds.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use gracewatch_model::wire::{Change, ChangeType, Event, Happening};
+use gracewatch_model::{Rules, Summary, Time};
+use serde_json::Value;
+
+use crate::broadcast::Weighed;
+
+/// An object as a source saw it.
+#[derive(Clone, Debug)]
+pub(crate) struct Observed {
+    pub(crate) summary: Arc<Summary>,
+    /// JSON: the whole object, or its metadata if that is all that the source watches.
+    pub(crate) body: Bytes,
+}
+
+impl Observed {
+    pub(crate) fn new(object: &Value, rules: &Rules) -> Self {
+        Self { summary: Arc::new(Summary::read(object, rules)), body: encode(object) }
+    }
+
+    pub(crate) fn value(&self) -> Value {
+        decode(&self.body)
+    }
+}
+
+/// Compact JSON with no spare capacity, since it may be kept for long.
+pub(crate) fn encode(object: &Value) -> Bytes {
+    serde_json::to_vec(object).unwrap_or_default().into_boxed_slice().into()
+}
+
+fn decode(body: &[u8]) -> Value {
+    serde_json::from_slice(body).unwrap_or_default()
+}
+
+pub(crate) enum Update {
+    Put(Observed),
+    /// With the object's last state.
+    Remove(Observed),
+}
+
+pub(crate) enum Entry {
+    /// Objects from a first list.
+    Listed(Vec<Arc<Summary>>),
+    Event(Record),
+}
+
+/// A row of the timeline, with the bodies behind it.
+pub(crate) struct Record {
+    pub(crate) event: Event,
+    body: Bytes,
+    previous_body: Bytes,
+}
+
+impl Entry {
+    pub(crate) fn record(&self) -> Option<&Record> {
+        match self {
+            Self::Event(record) => Some(record),
+            Self::Listed(_) => None,
+        }
+    }
+}
+
+impl Weighed for Entry {
+    fn weight(&self) -> usize {
+        match self {
+            Self::Listed(objects) => objects.len() * size_of::<Summary>(),
+            Self::Event(record) => {
+                size_of::<Self>() + record.body.len() + record.previous_body.len()
+            }
+        }
+    }
+}
+
+impl Record {
+    pub(super) fn note(id: u64, at: Time, what: Happening) -> Self {
+        Self { event: Event { id, at, what }, body: Bytes::new(), previous_body: Bytes::new() }
+    }
+
+    pub(super) fn change(
+        id: u64,
+        at: Time,
+        change: ChangeType,
+        object: Observed,
+        previous: Option<Observed>,
+        late: bool,
+    ) -> Self {
+        let (previous, previous_body) = previous.map(|it| (it.summary, it.body)).unzip();
+        let what = Happening::Change(Change { change, object: object.summary, previous, late });
+        Self {
+            event: Event { id, at, what },
+            body: object.body,
+            previous_body: previous_body.unwrap_or_default(),
+        }
+    }
+
+    /// The state after the change; the last state for a deletion.
+    pub(crate) fn after(&self) -> Option<Observed> {
+        Some(Observed { summary: self.event.change()?.object.clone(), body: self.body.clone() })
+    }
+
+    pub(crate) fn before(&self) -> Option<Observed> {
+        let summary = self.event.change()?.previous.clone()?;
+        Some(Observed { summary, body: self.previous_body.clone() })
+    }
+}

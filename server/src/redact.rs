@@ -1,0 +1,38 @@
+//! Keeps Secret values out of whatever is shown, remembered or exported.
+
+use gracewatch_model::json;
+use serde_json::Value;
+
+/// kubectl keeps a whole copy of what was applied here, values included.
+pub(crate) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+/// Stands in for a value. It is not base64, so it cannot be saved back by mistake.
+pub(crate) const HIDDEN: &str = "(hidden)";
+
+pub(crate) fn is_secret(object: &Value) -> bool {
+    object["kind"] == "Secret" && object["apiVersion"] == "v1"
+}
+
+/// Hides a Secret's values, and keeps its keys. Returns whether `object` is a Secret.
+pub(crate) fn hide_secret_values(object: &mut Value) -> bool {
+    if !is_secret(object) {
+        return false;
+    }
+    for field in ["data", "stringData"] {
+        match object.get_mut(field) {
+            Some(Value::Object(values)) => values.values_mut().for_each(|it| *it = HIDDEN.into()),
+            Some(Value::Null) | None => {}
+            Some(malformed) => *malformed = HIDDEN.into(),
+        }
+    }
+    json::take(object, &["metadata", "annotations", LAST_APPLIED]);
+    // Other tools keep their own copies, such as kapp's `original` and OpenShift's token.
+    if let Some(Value::Object(annotations)) = object.pointer_mut("/metadata/annotations") {
+        for (key, value) in annotations {
+            let text = value.as_str().unwrap_or_default();
+            if text.trim_start().starts_with('{') || key.ends_with("token-secret.value") {
+                *value = HIDDEN.into();
+            }
+        }
+    }
+    true
+}

@@ -1,0 +1,151 @@
+//! The one shape that every kind has.
+
+use std::any::TypeId;
+use std::sync::Arc;
+
+use gracewatch_model::selector::{is_dns_label, is_dns_subdomain};
+use gracewatch_model::status::Cause;
+use gracewatch_model::{GroupKind, KindInfo, Str, Time, json};
+use k8s_openapi::{NamespaceResourceScope, Resource};
+use serde_json::Value;
+
+pub(crate) struct Kind {
+    pub(crate) info: KindInfo,
+    pub(crate) versions: Vec<Str>,
+    pub(crate) categories: Vec<Str>,
+    pub(crate) names: NameRule,
+    /// `status` is written only through its subresource.
+    pub(crate) has_status: bool,
+    /// `metadata.generation` counts the changes outside metadata and status.
+    pub(crate) has_generation: bool,
+    /// The `spec` of a custom kind's definition.
+    pub(crate) definition: Option<Arc<Value>>,
+    pub(crate) strategy: &'static dyn Strategy,
+}
+
+/// What a kind does to its objects on their way into the store.
+pub(crate) trait Strategy: Send + Sync {
+    /// Fills in what is left out. Runs first, on every create and update.
+    fn fill_defaults(&self, _object: &mut Value) {}
+
+    fn on_create(&self, _object: &mut Value, _now: Time) {}
+
+    /// Runs on an update of the object itself, not of a subresource.
+    fn on_update(&self, _object: &mut Value, _old: &Value) {}
+
+    /// Runs when the object is first marked for deletion.
+    fn on_mark(&self, _object: &mut Value, _now: Time) {}
+
+    fn validate(&self, _object: &Value, _old: Option<&Value>) -> Vec<Cause> {
+        Vec::new()
+    }
+}
+
+struct AsItComes;
+
+impl Strategy for AsItComes {}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum NameRule {
+    Subdomain,
+    Label,
+    /// Anything that can be part of a URL's path, such as `system:node`.
+    PathSegment,
+}
+
+impl NameRule {
+    /// What is wrong with a name.
+    pub(crate) fn check(self, name: &str) -> Option<&'static str> {
+        let (fits, rule) = match self {
+            Self::Subdomain => (
+                is_dns_subdomain(name),
+                "a lowercase RFC 1123 subdomain has up to 253 of a-z, 0-9, '-' and '.', and begins and ends with a letter or a digit",
+            ),
+            Self::Label => (
+                is_dns_label(name),
+                "a lowercase RFC 1123 label has up to 63 of a-z, 0-9 and '-', and begins and ends with a letter or a digit",
+            ),
+            Self::PathSegment => (
+                !matches!(name, "" | "." | "..") && !name.contains(['/', '%']),
+                "may not be '.' or '..', or contain '/' or '%'",
+            ),
+        };
+        (!fits).then_some(rule)
+    }
+}
+
+impl Kind {
+    pub(crate) fn new(info: KindInfo) -> Self {
+        Self {
+            versions: vec![info.version.clone()],
+            info,
+            categories: Vec::new(),
+            names: NameRule::Subdomain,
+            has_status: false,
+            has_generation: false,
+            definition: None,
+            strategy: &AsItComes,
+        }
+    }
+
+    /// A built-in kind, with the names and scope that k8s-openapi gives it.
+    pub(super) fn of<K: Resource<Scope: 'static>>() -> Self {
+        Self::new(KindInfo {
+            kind: GroupKind::of(K::GROUP, K::KIND),
+            version: K::VERSION.into(),
+            plural: K::URL_PATH_SEGMENT.into(),
+            singular: K::KIND.to_lowercase().into(),
+            namespaced: TypeId::of::<K::Scope>() == TypeId::of::<NamespaceResourceScope>(),
+            ..KindInfo::default()
+        })
+    }
+
+    pub(super) fn short(mut self, name: &str) -> Self {
+        self.info.short_names.push(name.into());
+        self
+    }
+
+    /// Puts the kind in `kubectl get all`.
+    pub(super) fn in_all(mut self) -> Self {
+        self.categories.push("all".into());
+        self
+    }
+
+    pub(super) fn status(self) -> Self {
+        Self { has_status: true, ..self }
+    }
+
+    pub(super) fn generation(self) -> Self {
+        Self { has_generation: true, ..self }
+    }
+
+    pub(crate) fn names(self, names: NameRule) -> Self {
+        Self { names, ..self }
+    }
+
+    pub(super) fn strategy(self, strategy: &'static dyn Strategy) -> Self {
+        Self { strategy, ..self }
+    }
+
+    pub(crate) fn serves(&self, version: &str) -> bool {
+        self.versions.iter().any(|served| served == version)
+    }
+}
+
+/// Sets the field at `path` unless it has a value.
+pub(super) fn default_to(object: &mut Value, path: &[&str], value: impl Into<Value>) {
+    let field = json::entry(object, path);
+    if field.is_null() {
+        *field = value.into();
+    }
+}
+
+/// Appends `item` to the list at `path` unless it is there.
+pub(super) fn include(object: &mut Value, path: &[&str], item: impl Into<Value>) {
+    let item = item.into();
+    match json::entry(object, path) {
+        Value::Array(items) if items.contains(&item) => {}
+        Value::Array(items) => items.push(item),
+        other => *other = Value::Array(vec![item]),
+    }
+}

@@ -1,0 +1,86 @@
+//! The kinds that the embedded store serves.
+//!
+//! A kind with rules of its own has a module with one function, `kind`, and one [`Strategy`]. Every
+//! other kind is stored as it comes.
+
+mod claim;
+mod definition;
+mod kind;
+mod metadata;
+mod namespace;
+mod plain;
+mod pod;
+mod secret;
+mod volume;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock};
+
+use gracewatch_model::{Catalog, GroupKind};
+
+pub(crate) use self::definition::defined_kind;
+pub(crate) use self::kind::{Kind, NameRule, Strategy};
+pub(crate) use self::metadata::validate_metadata;
+
+static BUILTIN: LazyLock<Registry> = LazyLock::new(|| {
+    let with_rules = [
+        claim::kind(),
+        definition::kind(),
+        namespace::kind(),
+        pod::kind(),
+        secret::kind(),
+        volume::kind(),
+    ];
+    let kinds = with_rules.into_iter().chain(plain::kinds());
+    Registry(kinds.map(|kind| (kind.info.kind.clone(), Arc::new(kind))).collect())
+});
+
+/// The kinds of Kubernetes itself.
+pub(crate) fn builtin_catalog() -> Catalog {
+    BUILTIN.catalog()
+}
+
+#[derive(Clone)]
+pub(crate) struct Registry(BTreeMap<GroupKind, Arc<Kind>>);
+
+impl Registry {
+    pub(crate) fn builtin() -> Self {
+        BUILTIN.clone()
+    }
+
+    pub(crate) fn get(&self, kind: &GroupKind) -> Option<&Arc<Kind>> {
+        self.0.get(kind)
+    }
+
+    /// The kind behind a URL.
+    pub(crate) fn route(&self, group: &str, version: &str, plural: &str) -> Option<&Arc<Kind>> {
+        self.iter().find(|kind| {
+            kind.info.plural == plural && kind.info.kind.group == group && kind.serves(version)
+        })
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Arc<Kind>> {
+        self.0.values()
+    }
+
+    pub(crate) fn catalog(&self) -> Catalog {
+        self.iter().map(|kind| kind.info.clone()).collect()
+    }
+
+    /// Adds or replaces a custom kind. A built-in kind cannot be replaced.
+    pub(crate) fn define(&mut self, kind: Kind) {
+        if !is_builtin(&kind.info.kind) {
+            self.0.insert(kind.info.kind.clone(), Arc::new(kind));
+        }
+    }
+
+    pub(crate) fn undefine(&mut self, kind: &GroupKind) {
+        if !is_builtin(kind) {
+            self.0.remove(kind);
+        }
+    }
+}
+
+pub(crate) fn is_builtin(kind: &GroupKind) -> bool {
+    BUILTIN.0.contains_key(kind)
+}

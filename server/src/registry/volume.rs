@@ -1,0 +1,19 @@
+use gracewatch_model::{Time, finalizers};
+use k8s_openapi::api::core::v1::PersistentVolume;
+use serde_json::Value;
+
+use super::kind::{default_to, include};
+use super::{Kind, Strategy};
+
+pub(super) fn kind() -> Kind {
+    Kind::of::<PersistentVolume>().short("pv").status().strategy(&Volumes)
+}
+
+struct Volumes;
+
+impl Strategy for Volumes {
+    fn on_create(&self, volume: &mut Value, _now: Time) {
+        include(volume, &["metadata", "finalizers"], finalizers::VOLUME_PROTECTION);
+        default_to(volume, &["status", "phase"], "Available");
+    }
+}

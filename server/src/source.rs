@@ -1,0 +1,50 @@
+//! The seam. Past it, nothing knows whether objects come from the embedded store, a real cluster or
+//! files; only what the source can do.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use futures::stream::BoxStream;
+use gracewatch_model::wire::Action;
+use gracewatch_model::{Status, Target};
+use serde_json::Value;
+
+use crate::feed::Feed;
+
+/// An object before and after an edit. `before` is `None` for a new one.
+pub(crate) struct Saved {
+    pub(crate) before: Option<Value>,
+    pub(crate) after: Value,
+}
+
+/// A source pushes every change into its feed, and answers the calls below.
+#[async_trait]
+pub(crate) trait Source: Send + Sync + 'static {
+    fn feed(&self) -> &Arc<Feed>;
+
+    /// The whole object as it is now. A Secret's values need be there only if `reveal` is set.
+    async fn read(&self, target: &Target, reveal: bool) -> Result<Value, Status>;
+
+    async fn act(&self, _action: Action) -> Result<(), Status> {
+        Err(read_only())
+    }
+
+    /// Creates or replaces objects. One that carries a version or a UID must still have it.
+    async fn save(&self, _objects: Vec<Value>, _dry_run: bool) -> Result<Vec<Saved>, Status> {
+        Err(read_only())
+    }
+
+    /// The end of a container's log, and then what it goes on to write.
+    async fn logs(
+        &self,
+        _pod: &Target,
+        _container: &str,
+    ) -> Result<BoxStream<'static, Bytes>, Status> {
+        Err(Status::not_allowed("no container runs here, so there are no logs"))
+    }
+}
+
+pub(crate) fn read_only() -> Status {
+    Status::forbidden("gracewatch is read-only here; `connect --allow-writes` allows writes")
+}

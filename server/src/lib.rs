@@ -6,10 +6,10 @@ mod broadcast;
 mod clock;
 mod feed;
 mod files;
+mod metrics;
 mod redact;
 mod registry;
 mod source;
-mod metrics;
 mod store;
 
 pub use gracewatch_model::{GroupKind, ObjectKey, Policy, ResourceVersion, Status, Uid};

@@ -38,23 +38,52 @@ impl Metrics {
         Self {
             requests: register(all, "requests", "HTTP requests answered", Family::default()),
             changes: register(all, "store_changes", "Changes committed", Counter::default()),
-            commit_seconds: register(all, "store_commit_seconds", "Time to put a group on disk", seconds),
-            failed_commits: register(all, "store_failed_commits", "Groups not stored", Counter::default()),
+            commit_seconds: register(
+                all,
+                "store_commit_seconds",
+                "Time to put a group on disk",
+                seconds,
+            ),
+            failed_commits: register(
+                all,
+                "store_failed_commits",
+                "Groups not stored",
+                Counter::default(),
+            ),
             collected: register(all, "collected", "Deletions by the collector", Counter::default()),
-            collector_errors: register(all, "collector_errors", "Errors in passes", Counter::default()),
+            collector_errors: register(
+                all,
+                "collector_errors",
+                "Errors in passes",
+                Counter::default(),
+            ),
             objects: register(all, "objects", "Objects in view", Gauge::default()),
-            terminating: register(all, "terminating_objects", "Objects marked for deletion", Gauge::default()),
+            terminating: register(
+                all,
+                "terminating_objects",
+                "Objects marked for deletion",
+                Gauge::default(),
+            ),
             tabs: register(all, "dashboard_tabs", "Open dashboard websockets", Gauge::default()),
             registry,
         }
     }
 
     /// `listener` is `api` or `dashboard`.
-    pub(crate) fn count_request(&self, listener: &str, method: &http::Method, code: http::StatusCode) {
+    pub(crate) fn count_request(
+        &self,
+        listener: &str,
+        method: &http::Method,
+        code: http::StatusCode,
+    ) {
         // A client can make methods up, and must not be able to make series up.
         let known = ["GET", "POST", "PUT", "PATCH", "DELETE"].into_iter().find(|it| *it == method);
         let method = known.unwrap_or("other");
-        let labels = [("listener", listener.into()), ("method", method.into()), ("code", code.as_str().into())];
+        let labels = [
+            ("listener", listener.into()),
+            ("method", method.into()),
+            ("code", code.as_str().into()),
+        ];
         self.requests.get_or_create(&labels).inc();
     }
 

@@ -33,22 +33,38 @@ pub(crate) struct Deleted {
 
 impl Txn<'_> {
     /// A direct DELETE: refused for a system namespace, and for an object that is in use.
-    pub(crate) fn delete(&mut self, key: &ObjectKey, options: &DeleteOptions) -> Result<Deleted, Status> {
+    pub(crate) fn delete(
+        &mut self,
+        key: &ObjectKey,
+        options: &DeleteOptions,
+    ) -> Result<Deleted, Status> {
         let info = &self.state.kind(&key.kind)?.info;
         let object = &self.state.require(key)?.summary;
         check_preconditions(object, options.uid.as_ref(), options.version.as_ref())?;
         if deletion::is_protected(object) {
-            let message = format!("namespaces {:?} is forbidden: this namespace may not be deleted", key.name);
+            let message = format!(
+                "namespaces {:?} is forbidden: this namespace may not be deleted",
+                key.name
+            );
             return Err(Status::forbidden(message).about(info, &key.name));
         }
-        if let Some(user) = first_user(self.state, key, |_| false).filter(|_| !object.is_deleting()) {
-            return Err(Status::conflict(info, &key.name, &format!("it is in use by {}", user.key())));
+        if let Some(user) = first_user(self.state, key, |_| false).filter(|_| !object.is_deleting())
+        {
+            return Err(Status::conflict(
+                info,
+                &key.name,
+                &format!("it is in use by {}", user.key()),
+            ));
         }
         self.delete_unchecked(key, Request { policy: options.policy, grace: options.grace })
     }
 
     /// A deletion by the collector or the timer, which have made their own checks.
-    pub(crate) fn delete_unchecked(&mut self, key: &ObjectKey, request: Request) -> Result<Deleted, Status> {
+    pub(crate) fn delete_unchecked(
+        &mut self,
+        key: &ObjectKey,
+        request: Request,
+    ) -> Result<Deleted, Status> {
         let stored = self.state.require(key)?.clone();
         self.holds.check(key)?;
         match deletion::decide(self.state, &stored.summary, request, self.now) {
@@ -64,7 +80,8 @@ impl Txn<'_> {
                 if finalizers.is_empty() {
                     json::take(&mut marked, &["metadata", "finalizers"]);
                 } else {
-                    *json::entry(&mut marked, &["metadata", "finalizers"]) = finalizers.iter().map(|it| it.as_str()).collect();
+                    *json::entry(&mut marked, &["metadata", "finalizers"]) =
+                        finalizers.iter().map(|it| it.as_str()).collect();
                 }
                 if !stored.summary.is_deleting() {
                     self.state.kind(&key.kind)?.strategy.on_mark(&mut marked, self.now);
@@ -93,12 +110,22 @@ pub(crate) fn check_preconditions(
     version: Option<&ResourceVersion>,
 ) -> Result<(), Status> {
     let why = if let Some(uid) = uid.filter(|uid| **uid != object.uid) {
-        format!("the UID in the precondition ({uid}) does not match the UID in record ({}). The object might have been deleted and then recreated", object.uid)
+        format!(
+            "the UID in the precondition ({uid}) does not match the UID in record ({}). The object might have been deleted and then recreated",
+            object.uid
+        )
     } else if let Some(version) = version.filter(|version| **version != object.version) {
-        format!("the ResourceVersion in the precondition ({version}) does not match the ResourceVersion in record ({}). The object might have been modified", object.version)
+        format!(
+            "the ResourceVersion in the precondition ({version}) does not match the ResourceVersion in record ({}). The object might have been modified",
+            object.version
+        )
     } else {
         return Ok(());
     };
-    let by_kind = KindInfo { kind: object.kind.clone(), plural: object.kind.kind.clone(), ..KindInfo::default() };
+    let by_kind = KindInfo {
+        kind: object.kind.clone(),
+        plural: object.kind.kind.clone(),
+        ..KindInfo::default()
+    };
     Err(Status::conflict(&by_kind, &object.name, &why))
 }

@@ -88,8 +88,16 @@ impl Disk {
     }
 
     /// Takes the file from `before` to `after`, and returns once that is on disk.
-    pub(super) fn commit(&mut self, before: &Snapshot, after: &Snapshot, events: &[Event]) -> Result<(), Status> {
-        if events.is_empty() && Arc::ptr_eq(&before.notes, &after.notes) && before.owed_purges == after.owed_purges {
+    pub(super) fn commit(
+        &mut self,
+        before: &Snapshot,
+        after: &Snapshot,
+        events: &[Event],
+    ) -> Result<(), Status> {
+        if events.is_empty()
+            && Arc::ptr_eq(&before.notes, &after.notes)
+            && before.owed_purges == after.owed_purges
+        {
             return Ok(());
         }
         let attempt = catch_unwind(AssertUnwindSafe(|| {
@@ -169,7 +177,12 @@ fn create(path: &Path, folder: &File, empty: &Snapshot) -> Result<Database, redb
 }
 
 /// Checks the whole file and reads it into `snapshot`, without writing to it.
-fn inspect(path: &Path, file: File, snapshot: &mut Snapshot, interner: &mut Interner) -> Result<(), OpenError> {
+fn inspect(
+    path: &Path,
+    file: File,
+    snapshot: &mut Snapshot,
+    interner: &mut Interner,
+) -> Result<(), OpenError> {
     let damaged = |cause: String| OpenError::Damaged { path: path.into(), cause };
     let mut read = || -> anyhow::Result<u64> {
         anyhow::ensure!(file.metadata()?.len() > 0, "it is empty");
@@ -187,7 +200,11 @@ fn inspect(path: &Path, file: File, snapshot: &mut Snapshot, interner: &mut Inte
 }
 
 /// Returns the file's format, and reads no further unless that is ours.
-fn read_all(database: &Database, snapshot: &mut Snapshot, interner: &mut Interner) -> anyhow::Result<u64> {
+fn read_all(
+    database: &Database,
+    snapshot: &mut Snapshot,
+    interner: &mut Interner,
+) -> anyhow::Result<u64> {
     let txn = database.begin_read()?;
     let numbers = txn.open_table(NUMBERS)?;
     let number = |name| anyhow::Ok(numbers.get(name)?.map_or(0, |number| number.value()));
@@ -206,7 +223,12 @@ fn read_all(database: &Database, snapshot: &mut Snapshot, interner: &mut Interne
             snapshot.change_kinds(|registry| registry.define(defined_kind(&value)));
         }
         let (json, expires) = (Bytes::copy_from_slice(json), expires.map(Time::from_millis));
-        snapshot.insert(Arc::new(Object { summary: Arc::new(summary), json, version: version.value(), expires }));
+        snapshot.insert(Arc::new(Object {
+            summary: Arc::new(summary),
+            json,
+            version: version.value(),
+            expires,
+        }));
     }
     if let Some(notes) = txn.open_table(NOTES)?.get("loaded")? {
         snapshot.set_notes(serde_json::from_slice(notes.value())?);
@@ -224,12 +246,21 @@ fn write_all(txn: &WriteTransaction, snapshot: &Snapshot) -> Result<(), redb::Er
     txn.delete_table(PURGES)?;
     txn.open_table(PURGES)?;
     txn.open_table(NUMBERS)?.insert("format", FORMAT)?;
-    let added = |object: &Arc<Object>| Event { change: ChangeType::Added, object: object.clone(), previous: None };
+    let added = |object: &Arc<Object>| Event {
+        change: ChangeType::Added,
+        object: object.clone(),
+        previous: None,
+    };
     let events: Vec<_> = snapshot.iter().map(added).collect();
     write_changes(txn, &Snapshot::empty(snapshot.rules.clone()), snapshot, &events)
 }
 
-fn write_changes(txn: &WriteTransaction, before: &Snapshot, after: &Snapshot, events: &[Event]) -> Result<(), redb::Error> {
+fn write_changes(
+    txn: &WriteTransaction,
+    before: &Snapshot,
+    after: &Snapshot,
+    events: &[Event],
+) -> Result<(), redb::Error> {
     let mut objects = txn.open_table(OBJECTS)?;
     for Event { change, object, previous } in events {
         if let Some(previous) = previous {

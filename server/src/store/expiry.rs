@@ -6,6 +6,7 @@ use std::sync::Weak;
 use std::time::Duration;
 
 use gracewatch_model::deletion::Request;
+use gracewatch_model::drain::simulation::removal_time;
 use gracewatch_model::summary::Deletion;
 use gracewatch_model::{Policy, Summary, Time};
 
@@ -19,8 +20,9 @@ const RETRY: Duration = Duration::from_secs(1);
 const BATCH: usize = 1024;
 
 /// When the timer should end the grace of `object`, once it carries `mark`.
-pub(super) fn moment(_view: &Snapshot, _object: &Summary, mark: Deletion) -> Option<Time> {
-    mark.has_grace().then_some(mark.deadline)
+pub(super) fn moment(view: &Snapshot, object: &Summary, mark: Deletion) -> Option<Time> {
+    let marked = Summary { deletion: Some(mark), ..object.clone() };
+    removal_time(view, &marked).filter(|_| mark.has_grace())
 }
 
 pub(super) async fn run(store: Weak<Shared>) {

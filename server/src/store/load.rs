@@ -16,7 +16,9 @@ impl Txn<'_> {
     pub(crate) fn load(&mut self, mut object: Value) -> Result<bool, Status> {
         let kind = self.state.kind(&key_of(&object).kind)?.clone();
         let metadata = &object["metadata"];
-        let was_stored = ["creationTimestamp", "resourceVersion", "deletionTimestamp"].iter().any(|field| !metadata[field].text().is_empty());
+        let was_stored = ["creationTimestamp", "resourceVersion", "deletionTimestamp"]
+            .iter()
+            .any(|field| !metadata[field].text().is_empty());
         if !was_stored {
             self.complete_new(&kind, &mut object)?;
         }
@@ -42,7 +44,9 @@ impl Txn<'_> {
     pub(crate) fn serve_guessed(&mut self, info: &KindInfo) {
         if self.state.registry().get(&info.kind).is_none() {
             let KindInfo { kind, version, plural, namespaced, .. } = info.clone();
-            self.change_notes(|notes| notes.guessed_kinds.push(GuessedKind { kind, version, plural, namespaced }));
+            self.change_notes(|notes| {
+                notes.guessed_kinds.push(GuessedKind { kind, version, plural, namespaced })
+            });
         }
     }
 
@@ -59,7 +63,11 @@ impl Txn<'_> {
 
     /// Ends a load. `named_owners` are the owners that its objects name: those that are not in the
     /// store now are unknown for good, so that a dump of pods alone does not collect itself.
-    pub(crate) fn finish_load(&mut self, digest: String, named_owners: impl IntoIterator<Item = Uid>) {
+    pub(crate) fn finish_load(
+        &mut self,
+        digest: String,
+        named_owners: impl IntoIterator<Item = Uid>,
+    ) {
         let mut unknown = self.state.notes.unknown_owners.clone();
         unknown.extend(named_owners);
         for object in self.state.iter() {
@@ -72,11 +80,25 @@ impl Txn<'_> {
     }
 
     /// Creates the system namespaces, and those that loaded objects are in, where they are missing.
-    pub(crate) fn ensure_namespaces(&mut self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<(), Status> {
-        let mut ensure = |name: &str| match self.state.get(&ObjectKey::new(&kinds::NAMESPACE, "", name)) {
+    pub(crate) fn ensure_namespaces(
+        &mut self,
+        names: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<(), Status> {
+        let mut ensure =
+            |name: &str| {
+                match self.state.get(&ObjectKey::new(
+            &kinds::NAMESPACE,
+            "",
+            name,
+        )) {
             Some(_) => Ok(()),
-            None => self.create(json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})).map(drop),
-        };
+            None => self
+                .create(
+                    json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}),
+                )
+                .map(drop),
+        }
+            };
         SYSTEM_NAMESPACES.into_iter().try_for_each(&mut ensure)?;
         names.into_iter().try_for_each(|name| ensure(name.as_ref()))
     }

@@ -67,8 +67,10 @@ impl Store {
     /// times.
     pub async fn create(&self, object: Value) -> Result<Value, Status> {
         let attempt = || self.create_once(object.clone(), false);
-        let backoff = ExponentialBuilder::new().with_min_delay(Duration::from_millis(100)).with_max_times(3);
-        let created = attempt.retry(backoff).when(|status| status.reason == TRY_AGAIN_LATER).await?;
+        let backoff =
+            ExponentialBuilder::new().with_min_delay(Duration::from_millis(100)).with_max_times(3);
+        let created =
+            attempt.retry(backoff).when(|status| status.reason == TRY_AGAIN_LATER).await?;
         Ok(created.value())
     }
 
@@ -142,7 +144,11 @@ impl Store {
     }
 
     /// One attempt, as the API makes it: colliding generated names give `TryAgainLater`.
-    pub(crate) async fn create_once(&self, object: Value, dry_run: bool) -> Result<Arc<Object>, Status> {
+    pub(crate) async fn create_once(
+        &self,
+        object: Value,
+        dry_run: bool,
+    ) -> Result<Arc<Object>, Status> {
         self.0.holds.wait_for(&key_of(&object)).await;
         self.0.submit(dry_run, |txn| txn.create(object)).await
     }
@@ -161,7 +167,11 @@ impl Store {
     }
 
     /// A direct DELETE. See [`Txn::delete`].
-    pub(crate) async fn delete_object(&self, key: &ObjectKey, options: DeleteOptions) -> Result<Deleted, Status> {
+    pub(crate) async fn delete_object(
+        &self,
+        key: &ObjectKey,
+        options: DeleteOptions,
+    ) -> Result<Deleted, Status> {
         self.0.holds.wait_for(key).await;
         let key = key.clone();
         self.0.submit(options.dry_run, move |txn| txn.delete(&key, &options)).await

@@ -59,5 +59,7 @@ impl Weighed for Event {
 
 /// Only the store may read a version as a number.
 pub(crate) fn parse_version(text: &str) -> Result<u64, Status> {
-    text.parse().map_err(|_| Status::bad_request(format!("{text:?} is not a resource version of this store")))
+    text.parse().map_err(|_| {
+        Status::bad_request(format!("{text:?} is not a resource version of this store"))
+    })
 }

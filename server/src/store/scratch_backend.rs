@@ -40,7 +40,8 @@ impl StorageBackend for ScratchBackend {
         if end > scratch.len {
             return Err(io::Error::from(io::ErrorKind::UnexpectedEof).into());
         }
-        let (stored, blank) = out.split_at_mut(scratch.visible.min(end).saturating_sub(offset) as usize);
+        let (stored, blank) =
+            out.split_at_mut(scratch.visible.min(end).saturating_sub(offset) as usize);
         scratch.file.seek(SeekFrom::Start(offset))?;
         scratch.file.read_exact(stored)?;
         blank.fill(0);

@@ -4,7 +4,9 @@ use std::ops::Bound;
 use std::sync::Arc;
 
 use gracewatch_model::view::Objects;
-use gracewatch_model::{Coverage, GroupKind, Link, ObjectKey, Rules, Status, Str, Summary, Time, Uid, View};
+use gracewatch_model::{
+    Coverage, GroupKind, Link, ObjectKey, Rules, Status, Str, Summary, Time, Uid, View,
+};
 use imbl::{HashMap, OrdMap, OrdSet};
 
 use super::Object;
@@ -50,7 +52,11 @@ impl Snapshot {
         let registry = Registry::builtin();
         Self {
             version: 0,
-            coverage: Arc::new(Coverage { catalog: registry.catalog(), ..Coverage::default() }),
+            coverage: Arc::new(Coverage {
+                catalog: registry.catalog(),
+                ends_graces: true,
+                ..Coverage::default()
+            }),
             registry: Arc::new(registry),
             rules,
             notes: Arc::default(),
@@ -70,7 +76,8 @@ impl Snapshot {
     }
 
     pub(crate) fn kind(&self, kind: &GroupKind) -> Result<&Arc<Kind>, Status> {
-        let unknown = || Status::new(404, "NotFound", format!("the server does not serve the kind {kind}"));
+        let unknown =
+            || Status::new(404, "NotFound", format!("the server does not serve the kind {kind}"));
         self.registry.get(kind).ok_or_else(unknown)
     }
 
@@ -98,8 +105,10 @@ impl Snapshot {
             Some(after) if after >= first => Bound::Excluded(after),
             _ => Bound::Included(first),
         };
-        let objects = self.objects.get(kind).map(|objects| objects.range((start, Bound::Unbounded)));
-        let in_scope = move |((it, _), _): &(&Name, _)| namespace.as_ref().is_none_or(|wanted| wanted == it);
+        let objects =
+            self.objects.get(kind).map(|objects| objects.range((start, Bound::Unbounded)));
+        let in_scope =
+            move |((it, _), _): &(&Name, _)| namespace.as_ref().is_none_or(|wanted| wanted == it);
         objects.into_iter().flatten().take_while(in_scope).map(|(_, object)| object)
     }
 
@@ -141,7 +150,8 @@ impl Snapshot {
     }
 
     pub(super) fn remove(&mut self, key: &ObjectKey) -> Option<Arc<Object>> {
-        let old = self.objects.get_mut(&key.kind)?.remove(&(key.namespace.clone(), key.name.clone()))?;
+        let old =
+            self.objects.get_mut(&key.kind)?.remove(&(key.namespace.clone(), key.name.clone()))?;
         self.unindex(&old, None);
         Some(old)
     }
@@ -150,7 +160,9 @@ impl Snapshot {
         if let Some(expires) = old.expires {
             self.deadlines.remove(&(expires, old.summary.key()));
         }
-        if new.is_some_and(|new| Arc::ptr_eq(&new.shape, &old.summary.shape) && new.node == old.summary.node) {
+        if new.is_some_and(|new| {
+            Arc::ptr_eq(&new.shape, &old.summary.shape) && new.node == old.summary.node
+        }) {
             return;
         }
         for link in old.summary.links() {
@@ -182,7 +194,8 @@ impl Snapshot {
 
 impl GuessedKind {
     fn to_kind(&self) -> Kind {
-        let guess = gracewatch_model::KindInfo::guess(self.kind.clone(), &self.version, self.namespaced);
+        let guess =
+            gracewatch_model::KindInfo::guess(self.kind.clone(), &self.version, self.namespaced);
         let info = gracewatch_model::KindInfo { plural: self.plural.clone(), ..guess };
         Kind::new(info).names(crate::registry::NameRule::PathSegment)
     }

@@ -67,15 +67,23 @@ impl Txn<'_> {
     }
 
     /// Stores an object, unless it is too large. `expires` is when the timer ends its grace.
-    pub(super) fn put(&mut self, mut value: Value, expires: Option<Time>) -> Result<Arc<Object>, Status> {
+    pub(super) fn put(
+        &mut self,
+        mut value: Value,
+        expires: Option<Time>,
+    ) -> Result<Arc<Object>, Status> {
         if !is_within_depth(&value, MAX_OBJECT_DEPTH) {
-            return Err(Status::too_large(format!("the object is nested deeper than the limit of {MAX_OBJECT_DEPTH} levels")));
+            return Err(Status::too_large(format!(
+                "the object is nested deeper than the limit of {MAX_OBJECT_DEPTH} levels"
+            )));
         }
         let object = self.stamp(&mut value, expires);
         // The mark makes an object a little larger, and must never be refused for that.
         let slack = if object.summary.is_deleting() { 4096 } else { 0 };
         if object.json.len() > MAX_OBJECT_BYTES + slack {
-            return Err(Status::too_large(format!("the object is larger than the limit of {MAX_OBJECT_BYTES} bytes")));
+            return Err(Status::too_large(format!(
+                "the object is larger than the limit of {MAX_OBJECT_BYTES} bytes"
+            )));
         }
         if object.summary.kind == kinds::DEFINITION {
             self.state.change_kinds(|registry| registry.define(defined_kind(&value)));
@@ -92,7 +100,9 @@ impl Txn<'_> {
 
     /// Removes an object. `last` is its state as the DELETED event shows it.
     pub(super) fn remove(&mut self, key: &ObjectKey, mut last: Value) -> Arc<Object> {
-        if let Some(Detail::Definition { defines }) = self.state.get(key).map(|it| it.summary.detail.clone()) {
+        if let Some(Detail::Definition { defines, .. }) =
+            self.state.get(key).map(|it| it.summary.detail.clone())
+        {
             // Objects are left only if somebody lifted the definition's finalizer by hand.
             let left: Vec<_> = self.state.range(&defines, None, None).cloned().collect();
             for object in left {
@@ -119,7 +129,9 @@ impl Txn<'_> {
 fn is_within_depth(value: &Value, depth: usize) -> bool {
     match value {
         Value::Array(items) => depth > 0 && items.iter().all(|it| is_within_depth(it, depth - 1)),
-        Value::Object(fields) => depth > 0 && fields.values().all(|it| is_within_depth(it, depth - 1)),
+        Value::Object(fields) => {
+            depth > 0 && fields.values().all(|it| is_within_depth(it, depth - 1))
+        }
         _ => true,
     }
 }

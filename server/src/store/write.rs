@@ -36,9 +36,18 @@ impl Txn<'_> {
     pub(crate) fn create(&mut self, mut object: Value) -> Result<Arc<Object>, Status> {
         let kind = self.state.kind(&key_of(&object).kind)?.clone();
         if !object["metadata"]["resourceVersion"].text().is_empty() {
-            return Err(Status::internal("resourceVersion should not be set on objects to be created"));
+            return Err(Status::internal(
+                "resourceVersion should not be set on objects to be created",
+            ));
         }
-        for field in ["uid", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "generation", "resourceVersion"] {
+        for field in [
+            "uid",
+            "creationTimestamp",
+            "deletionTimestamp",
+            "deletionGracePeriodSeconds",
+            "generation",
+            "resourceVersion",
+        ] {
             json::take(&mut object, &["metadata", field]);
         }
         // A kubelet registers its Node with a status.
@@ -67,7 +76,8 @@ impl Txn<'_> {
         if object["metadata"]["name"].text().is_empty()
             && let Some(prefix) = object["metadata"]["generateName"].non_empty()
         {
-            *json::entry(object, &["metadata", "name"]) = self.generate_name(kind, key_of(object), &prefix)?.into();
+            *json::entry(object, &["metadata", "name"]) =
+                self.generate_name(kind, key_of(object), &prefix)?.into();
         }
         let mut fill = |field, value: Value| {
             let field = json::entry(object, &["metadata", field]);
@@ -85,7 +95,12 @@ impl Txn<'_> {
         Ok(())
     }
 
-    fn generate_name(&mut self, kind: &Kind, mut key: ObjectKey, prefix: &str) -> Result<String, Status> {
+    fn generate_name(
+        &mut self,
+        kind: &Kind,
+        mut key: ObjectKey,
+        prefix: &str,
+    ) -> Result<String, Status> {
         let prefix: String = prefix.chars().take(MAX_PREFIX).collect();
         for _ in 0..NAME_ATTEMPTS {
             key.name = format!("{prefix}{}", (self.names)()).into();
@@ -94,8 +109,13 @@ impl Txn<'_> {
             }
         }
         // Not a 409: the client chose no name, so it has nothing to correct.
-        let message = format!("no free name was found for {} with the prefix {prefix:?}; try again", kind.info.resource());
-        Err(Status::new(500, TRY_AGAIN_LATER, message).about(&kind.info, &prefix).with_retry_after(1))
+        let message = format!(
+            "no free name was found for {} with the prefix {prefix:?}; try again",
+            kind.info.resource()
+        );
+        Err(Status::new(500, TRY_AGAIN_LATER, message)
+            .about(&kind.info, &prefix)
+            .with_retry_after(1))
     }
 
     /// Nothing new may enter a namespace or a kind that is on its way out.
@@ -106,22 +126,40 @@ impl Txn<'_> {
         };
         if kind.info.namespaced {
             let namespace = &key.namespace;
-            if self.state.require(&ObjectKey::new(&kinds::NAMESPACE, "", namespace))?.summary.is_deleting() {
-                let why = format!("unable to create new content in namespace {namespace} because it is being terminated");
+            if self
+                .state
+                .require(&ObjectKey::new(&kinds::NAMESPACE, "", namespace))?
+                .summary
+                .is_deleting()
+            {
+                let why = format!(
+                    "unable to create new content in namespace {namespace} because it is being terminated"
+                );
                 let cause = format!("namespace {namespace} is being terminated");
-                return Err(refuse(&why).with_cause(Cause::new("NamespaceTerminating", "metadata.namespace", cause)));
+                return Err(refuse(&why).with_cause(Cause::new(
+                    "NamespaceTerminating",
+                    "metadata.namespace",
+                    cause,
+                )));
             }
         }
-        let definition = kind.definition.as_ref().and_then(|_| self.state.find(&kinds::DEFINITION, "", &kind.info.resource()));
+        let definition = kind
+            .definition
+            .as_ref()
+            .and_then(|_| self.state.find(&kinds::DEFINITION, "", &kind.info.resource()));
         if definition.is_some_and(|definition| definition.is_deleting()) {
-            return Err(refuse("create not allowed while custom resource definition is terminating"));
+            return Err(refuse(
+                "create not allowed while custom resource definition is terminating",
+            ));
         }
         Ok(())
     }
 
     /// Two definitions of one kind would share their objects, and a change of scope would lose them.
     pub(super) fn check_definition(&self, object: &Value) -> Result<(), Status> {
-        if object["kind"] != kinds::DEFINITION.kind.as_str() || key_of(object).kind != kinds::DEFINITION {
+        if object["kind"] != kinds::DEFINITION.kind.as_str()
+            || key_of(object).kind != kinds::DEFINITION
+        {
             return Ok(());
         }
         let new = crate::registry::defined_kind(object).info;
@@ -157,14 +195,20 @@ impl Txn<'_> {
         if kind.has_generation && spec_differs(&kind, &new, &old) {
             bump_generation(&mut new);
         }
-        if stored.summary.is_deleting() && deletion::is_released(&Summary::read(&new, self.state.rules())) {
+        if stored.summary.is_deleting()
+            && deletion::is_released(&Summary::read(&new, self.state.rules()))
+        {
             return Ok(self.remove(key, new));
         }
         self.put(new, stored.expires)
     }
 
     /// Changes spec, metadata and status in place.
-    pub(crate) fn edit(&mut self, key: &ObjectKey, edit: impl FnOnce(&mut Value)) -> Result<Arc<Object>, Status> {
+    pub(crate) fn edit(
+        &mut self,
+        key: &ObjectKey,
+        edit: impl FnOnce(&mut Value),
+    ) -> Result<Arc<Object>, Status> {
         self.update(key, Part::Whole, |mut object| {
             edit(&mut object);
             Ok(object)
@@ -174,15 +218,25 @@ impl Txn<'_> {
 
 fn check_identity(kind: &Kind, stored: &Summary, proposed: &Value) -> Result<(), Status> {
     let (named, metadata) = (key_of(proposed), &proposed["metadata"]);
-    let moved = kind.info.namespaced && !named.namespace.is_empty() && named.namespace != stored.namespace;
+    let moved =
+        kind.info.namespaced && !named.namespace.is_empty() && named.namespace != stored.namespace;
     if named.kind != stored.kind || named.name != stored.name || moved {
-        return Err(Status::bad_request(format!("the object ({named}) is not the one being updated ({})", stored.key())));
+        return Err(Status::bad_request(format!(
+            "the object ({named}) is not the one being updated ({})",
+            stored.key()
+        )));
     }
     if let Some(uid) = metadata["uid"].non_empty().filter(|uid| uid != stored.uid.as_str()) {
-        let why = format!("Precondition failed: UID in precondition: {uid}, UID in object meta: {}", stored.uid);
+        let why = format!(
+            "Precondition failed: UID in precondition: {uid}, UID in object meta: {}",
+            stored.uid
+        );
         return Err(Status::conflict(&kind.info, &stored.name, &why));
     }
-    if metadata["resourceVersion"].non_empty().is_some_and(|version| version != stored.version.as_str()) {
+    if metadata["resourceVersion"]
+        .non_empty()
+        .is_some_and(|version| version != stored.version.as_str())
+    {
         let why = "the object has been modified; please apply your changes to the latest version and try again";
         return Err(Status::conflict(&kind.info, &stored.name, why));
     }
@@ -261,7 +315,10 @@ pub(super) fn validate(kind: &Kind, object: &mut Value, old: Option<&Value>) -> 
     }
     let mut causes = validate_metadata(kind, &object["metadata"], old.map(|old| &old["metadata"]));
     // An odd object from a file must still lose its finalizers and owners.
-    if old.is_none_or(|old| spec_differs(kind, object, old) || object["metadata"]["annotations"] != old["metadata"]["annotations"]) {
+    if old.is_none_or(|old| {
+        spec_differs(kind, object, old)
+            || object["metadata"]["annotations"] != old["metadata"]["annotations"]
+    }) {
         causes.extend(kind.strategy.validate(object, old));
     }
     if causes.is_empty() {

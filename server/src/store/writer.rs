@@ -101,11 +101,15 @@ impl Shared {
             let result = work(txn);
             let succeeded = result.is_ok();
             // A refusal, too, may rest on writes of this group, and falls with them.
-            let reply = move |failure: Option<&Status>| drop(sender.send(failure.cloned().map_or(result, Err)));
+            let reply = move |failure: Option<&Status>| {
+                drop(sender.send(failure.cloned().map_or(result, Err)))
+            };
             Done { succeeded, reply: Box::new(reply) }
         });
         self.enqueue(Job { dry_run, work })?;
-        answer.await.unwrap_or_else(|_| Err(Status::internal("the write failed unexpectedly and was undone")))
+        answer.await.unwrap_or_else(|_| {
+            Err(Status::internal("the write failed unexpectedly and was undone"))
+        })
     }
 
     fn enqueue(self: &Arc<Self>, job: Job) -> Result<(), Status> {
@@ -169,7 +173,13 @@ impl Shared {
     }
 
     /// Runs one job, and undoes it unless it succeeds.
-    fn run(&self, job: Job, writer: &mut Writer, state: &mut Snapshot, events: &mut Vec<Event>) -> Option<Reply> {
+    fn run(
+        &self,
+        job: Job,
+        writer: &mut Writer,
+        state: &mut Snapshot,
+        events: &mut Vec<Event>,
+    ) -> Option<Reply> {
         let before = (state.clone(), events.len());
         let Writer { interner, names, .. } = writer;
         let (holds, now, dry_run) = (&self.holds, self.clock.now(), job.dry_run);

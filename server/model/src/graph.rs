@@ -19,6 +19,7 @@ pub struct Graph {
     by_uid: FxHashMap<Uid, Slot>,
     by_name: FxHashMap<GroupKind, FxHashMap<Str, FxHashMap<Str, Slot>>>,
     by_link: FxHashMap<Link, FxHashSet<Slot>>,
+    deleting: FxHashSet<Slot>,
 }
 
 impl Graph {
@@ -50,6 +51,15 @@ impl Graph {
         self.slots.get(slot as usize)?.as_ref()
     }
 
+    /// The objects that carry a deletion mark, in no particular order.
+    pub fn deleting(&self) -> impl Iterator<Item = &Arc<Summary>> {
+        self.deleting.iter().filter_map(|slot| self.at(*slot))
+    }
+
+    pub fn deleting_count(&self) -> usize {
+        self.deleting.len()
+    }
+
     /// How many objects there are of each kind in each namespace.
     pub fn counts(&self) -> impl Iterator<Item = (&GroupKind, &Str, usize)> {
         self.by_name.iter().flat_map(|(kind, namespaces)| {
@@ -70,7 +80,10 @@ impl Graph {
             return self.slots[slot as usize].replace(object);
         };
         let old = self.slots[slot as usize].replace(object.clone())?;
-        if old.shape != object.shape || old.node != object.node || old.name != object.name {
+        if old.shape != object.shape
+            || (&old.node, &old.name, old.is_deleting())
+                != (&object.node, &object.name, object.is_deleting())
+        {
             self.unindex(slot, &old);
             self.index(slot, &object);
         }
@@ -91,9 +104,13 @@ impl Graph {
         for link in object.links() {
             self.by_link.entry(link).or_default().insert(slot);
         }
+        if object.is_deleting() {
+            self.deleting.insert(slot);
+        }
     }
 
     fn unindex(&mut self, slot: Slot, object: &Summary) {
+        self.deleting.remove(&slot);
         if let Some(namespaces) = self.by_name.get_mut(&object.kind)
             && let Some(names) = namespaces.get_mut(&object.namespace)
             && names.get(&object.name) == Some(&slot)

@@ -1,0 +1,87 @@
+import assert from 'node:assert/strict';
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+
+import axe from 'axe-core';
+import { chromium } from 'playwright-core';
+
+import { ROOT } from './server.mjs';
+
+/** @typedef {import('playwright-core').Page} Page */
+
+const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
+const FLAGS = [
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-quic',
+  '--disable-sync',
+  '--no-first-run',
+];
+const WCAG_22_AA = ['wcag2a', 'wcag2aa', 'wcag21a', 'wcag21aa', 'wcag22aa'];
+
+/**
+ * Starts the Chromium that $CHROMIUM names, or the one on PATH.
+ * @param {string[]} flags
+ */
+export function launch(flags = []) {
+  const folders = (process.env.PATH ?? '').split(delimiter);
+  const candidates = NAMES.flatMap((name) => folders.map((folder) => join(folder, name)));
+  const executablePath = process.env.CHROMIUM ?? candidates.find(existsSync);
+  if (!executablePath) throw new Error('Chromium is not on PATH: install it, or set $CHROMIUM');
+  return chromium.launch({ executablePath, args: [...FLAGS, ...flags] });
+}
+
+/**
+ * A page that reports its uncaught errors, panics and violations of the content security policy.
+ * @param {import('playwright-core').BrowserContext} context
+ * @param {(problem: string) => void} report
+ */
+export async function newPage(context, report) {
+  const page = await context.newPage();
+  page.on('pageerror', (error) => report(error.stack ?? error.message));
+  page.on('console', (message) => {
+    // The browser logs each refused request, and tests provoke those.
+    const isNetwork = /^(Failed to load resource|WebSocket connection to)/.test(message.text());
+    if (message.type() === 'error' && !isNetwork) report(message.text());
+  });
+  return page;
+}
+
+/**
+ * Waits until the page's status reads `text`.
+ * @param {Page} page
+ * @param {string | RegExp} text
+ */
+export function untilStatus(page, text = /^Live$/) {
+  return page.locator('[role=status]').filter({ hasText: text }).waitFor();
+}
+
+/**
+ * Checks the page as it stands against WCAG 2.2 AA, in both themes.
+ * @param {Page} page
+ */
+export async function assertAccessible(page) {
+  await page.evaluate(`if (!window.axe) { ${axe.source} }`);
+  const options = { runOnly: WCAG_22_AA, resultTypes: ['violations'], preload: false };
+  for (const colorScheme of /** @type {const} */ (['dark', 'light'])) {
+    await page.emulateMedia({ colorScheme });
+    /** @type {axe.AxeResults} */
+    const { violations } = await page.evaluate(`axe.run(${JSON.stringify(options)})`);
+    const found = violations.flatMap(({ id, nodes }) =>
+      nodes.slice(0, 3).map((node) => `${id}: ${node.html.slice(0, 200)}: ${node.failureSummary}`),
+    );
+    assert.deepEqual(found, [], `${page.url()}, ${colorScheme}:\n${found.join('\n')}`);
+  }
+}
+
+/**
+ * Writes target/screenshots/NAME-light.png and NAME-dark.png, for a person to look at.
+ * @param {Page} page
+ * @param {string} name
+ */
+export async function screenshot(page, name) {
+  for (const colorScheme of /** @type {const} */ (['dark', 'light'])) {
+    await page.emulateMedia({ colorScheme });
+    await page.screenshot({ path: join(ROOT, 'target/screenshots', `${name}-${colorScheme}.png`) });
+  }
+}

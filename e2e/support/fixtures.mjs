@@ -1,0 +1,87 @@
+// Servers, tabs and folders that end with the test that asked for them.
+
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+
+import { launch, newPage, untilStatus } from './browser.mjs';
+import { Server } from './server.mjs';
+
+/** @typedef {import('node:test').TestContext} Test */
+/** @typedef {import('playwright-core').BrowserContextOptions} Options */
+
+/** @type {WeakMap<Test, (() => unknown)[]>} */
+const cleanups = new WeakMap();
+
+/**
+ * Unlike `t.after`, this runs the newest first, and runs all even when one throws.
+ * @param {Test} t
+ * @param {() => unknown} cleanup
+ */
+function defer(t, cleanup) {
+  const stack = cleanups.get(t) ?? [];
+  if (stack.push(cleanup) > 1) return;
+  cleanups.set(t, stack);
+  t.after(async () => {
+    const errors = [];
+    for (const each of stack.toReversed()) {
+      try {
+        await each();
+      } catch (error) {
+        errors.push(error);
+      }
+    }
+    if (errors.length > 0) throw errors[0];
+  });
+}
+
+/** @param {Test} t */
+export function temporaryFolder(t) {
+  const folder = mkdtempSync(join(tmpdir(), 'gracewatch-'));
+  defer(t, () => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+/**
+ * @param {Test} t
+ * @param {string[]} args
+ */
+export function startServer(t, args = ['serve', '--in-memory']) {
+  const server = new Server(args);
+  defer(t, () => server.dispose());
+  return server.start();
+}
+
+/**
+ * A blank tab in a new browser, in which `page.goto('/objects')` reaches the server. The test fails
+ * if the page throws, panics or violates its content security policy.
+ * @param {Test} t
+ * @param {Server} server
+ * @param {Options} options
+ */
+export async function openTab(t, server, options = {}) {
+  const browser = await launch();
+  /** @type {string[]} */
+  const problems = [];
+  defer(t, async () => {
+    await browser.close();
+    if (problems.length > 0) throw new Error(`the page reported:\n${problems.join('\n')}`);
+  });
+  const viewport = { width: 1360, height: 860 };
+  const context = await browser.newContext({ baseURL: server.origin, viewport, ...options });
+  return newPage(context, (problem) => problems.push(problem));
+}
+
+/**
+ * A tab that is signed in and shows `path`, with every object loaded.
+ * @param {Test} t
+ * @param {Server} server
+ * @param {Options} options
+ */
+export async function openDashboard(t, server, path = '/', options = {}) {
+  const page = await openTab(t, server, options);
+  await page.request.get(server.url);
+  await page.goto(path);
+  await untilStatus(page, /^(Live|Snapshot)$/);
+  return page;
+}

@@ -1,0 +1,62 @@
+//! The server's HTTP calls. Every failure, of the network too, is a [`Status`].
+
+use gloo_net::http::{Request, Response};
+use gracewatch_model::wire::{
+    ACTION_PATH, Action, DIFF_PATH, Diff, EDIT_PATH, Edit, Edited, OBJECT_PATH, ObjectBody,
+};
+use gracewatch_model::{Status, Uid};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::url::with_query;
+
+/// A whole object. A Secret's values are withheld unless `reveal` is set.
+pub async fn object(uid: &Uid, reveal: bool) -> Result<ObjectBody, Status> {
+    let reveal = if reveal { "true" } else { "" };
+    json(get(&with_query(OBJECT_PATH, &[("uid", uid.as_str()), ("reveal", reveal)])).await?).await
+}
+
+/// What a timeline row changed.
+pub async fn diff(event: u64) -> Result<Diff, Status> {
+    json(get(&format!("{DIFF_PATH}?event={event}")).await?).await
+}
+
+/// Sends a write at once and says nothing. [`crate::state::Actions`] adds toasts and Undo.
+pub async fn act(action: &Action) -> Result<(), Status> {
+    post(ACTION_PATH, action).await.map(drop)
+}
+
+pub async fn edit(edit: &Edit) -> Result<Vec<Edited>, Status> {
+    json(post(EDIT_PATH, edit).await?).await
+}
+
+pub async fn get(url: &str) -> Result<Response, Status> {
+    accepted(Request::get(url).send().await.map_err(unreachable)?).await
+}
+
+async fn post(path: &str, body: &impl Serialize) -> Result<Response, Status> {
+    let request = Request::post(path).json(body).map_err(unreachable)?;
+    accepted(request.send().await.map_err(unreachable)?).await
+}
+
+async fn accepted(response: Response) -> Result<Response, Status> {
+    if response.ok() {
+        return Ok(response);
+    }
+    let (code, text) = (response.status(), response.text().await.unwrap_or_default());
+    let status = serde_json::from_str::<Status>(&text).ok().filter(|it| !it.message.is_empty());
+    Err(status.unwrap_or_else(|| {
+        let excerpt: String = text.chars().take(200).collect();
+        Status::new(code, "", format!("the server answered {code} {excerpt}"))
+    }))
+}
+
+async fn json<T: DeserializeOwned>(response: Response) -> Result<T, Status> {
+    let text = response.text().await.map_err(unreachable)?;
+    serde_json::from_str(&text)
+        .map_err(|error| Status::internal(format!("the server's reply cannot be read: {error}")))
+}
+
+fn unreachable(_: gloo_net::Error) -> Status {
+    Status::unavailable("no answer came from the gracewatch server")
+}

@@ -1,0 +1,77 @@
+//! Small services of the browser.
+
+use leptos::html::Div;
+use leptos::prelude::*;
+use wasm_bindgen::JsCast;
+use wasm_bindgen::closure::Closure;
+use web_sys::{Element, HtmlElement, KeyboardEvent, ResizeObserver};
+
+/// Milliseconds on a clock that never steps, and that may stand still while the machine sleeps.
+pub fn uptime() -> f64 {
+    window().performance().map_or_else(js_sys::Date::now, |it| it.now())
+}
+
+/// Whether the text reached the clipboard. Browsers offer none to a page on plain, remote HTTP.
+pub async fn copy(text: &str) -> bool {
+    let clipboard = window().navigator().clipboard();
+    !clipboard.is_undefined()
+        && wasm_bindgen_futures::JsFuture::from(clipboard.write_text(text)).await.is_ok()
+}
+
+pub fn focused() -> Option<HtmlElement> {
+    document().active_element()?.dyn_into().ok()
+}
+
+/// Focuses the first match of a CSS selector, and says whether there was one.
+pub fn focus(selector: &str) -> bool {
+    let found = document().query_selector(selector).ok().flatten();
+    found.and_then(|it| it.dyn_into::<HtmlElement>().ok()).is_some_and(|it| it.focus().is_ok())
+}
+
+/// Whether a key is free to be a shortcut: it has no modifier and is not for a field or a dialog.
+pub fn is_shortcut(event: &KeyboardEvent) -> bool {
+    const TAKEN: &str = "input:not([type=checkbox]), textarea, select, dialog";
+    let target = event.target().and_then(|it| it.dyn_into::<Element>().ok());
+    let taken = target.is_some_and(|it| it.closest(TAKEN).is_ok_and(|it| it.is_some()));
+    !(taken || event.default_prevented() || event.ctrl_key() || event.meta_key() || event.alt_key())
+}
+
+/// Calls `handle` with each free key while the calling component lives. It returns whether it used
+/// the key.
+pub fn on_shortcut(handle: impl Fn(&str) -> bool + 'static) {
+    let listener = window_event_listener(leptos::ev::keydown, move |event| {
+        if is_shortcut(&event) && handle(&event.key()) {
+            event.prevent_default();
+        }
+    });
+    on_cleanup(move || listener.remove());
+}
+
+/// The inner width and height of an element. Both are zero until it is laid out.
+pub fn use_size(element: NodeRef<Div>) -> Memo<(f64, f64)> {
+    let size = RwSignal::new((0.0, 0.0));
+    Effect::new(move || {
+        let Some(element) = element.get() else { return };
+        let measured = element.clone();
+        let measure = move || {
+            size.try_set((f64::from(measured.client_width()), f64::from(measured.client_height())));
+        };
+        measure();
+        let callback = Closure::<dyn Fn()>::new(measure);
+        let Ok(observer) = ResizeObserver::new(callback.as_ref().unchecked_ref()) else { return };
+        observer.observe(&element);
+        StoredValue::new_local(Observing { observer, _callback: callback });
+    });
+    Memo::new(move |_| size.get())
+}
+
+struct Observing {
+    observer: ResizeObserver,
+    _callback: Closure<dyn Fn()>,
+}
+
+impl Drop for Observing {
+    fn drop(&mut self) {
+        self.observer.disconnect();
+    }
+}

@@ -1,0 +1,81 @@
+//! Controls whose value is a parameter of the address.
+
+use std::collections::BTreeSet;
+
+use leptos::prelude::*;
+
+use super::Icon;
+use crate::browser::{focus, on_shortcut};
+use crate::state::use_app;
+use crate::url::{NO_NAMESPACE, use_nav};
+
+/// The page's search, in `?q=`. The key `/` focuses it.
+#[component]
+pub fn SearchBox(label: &'static str, placeholder: &'static str) -> impl IntoView {
+    let nav = use_nav();
+    let text = nav.param("q");
+    on_shortcut(|key| key == "/" && focus(".search input"));
+    let search = move |event| {
+        // One search is one step of the history, however many keys it took.
+        let change = [("q", &*event_target_value(&event))];
+        if text.read_untracked().is_empty() { nav.push(&change) } else { nav.replace(&change) }
+    };
+    view! {
+        <div class="search">
+            {Icon::Search.view()}
+            <input type="search" aria-label=label placeholder=placeholder autocomplete="off"
+                spellcheck="false" prop:value=text on:input=search />
+        </div>
+    }
+    .into_any()
+}
+
+/// A value and its label.
+pub type Choice = (String, String);
+
+/// A drop-down list. `all` labels the choice that removes the parameter.
+#[component]
+pub fn ParamSelect(
+    param: &'static str,
+    label: &'static str,
+    all: &'static str,
+    #[prop(into)] choices: Signal<Vec<Choice>>,
+) -> impl IntoView {
+    let nav = use_nav();
+    let chosen = nav.param(param);
+    let options = move || {
+        let mut choices = choices.get();
+        choices.insert(0, (String::new(), all.into()));
+        // A filter that is in force must be visible, even when nothing has its value.
+        if !choices.iter().any(|(value, _)| *value == *chosen.read()) {
+            choices.push((chosen.get(), chosen.get()));
+        }
+        choices
+    };
+    let option = move |(value, label): Choice| {
+        let own = value.clone();
+        view! { <option value=value prop:selected=move || *chosen.read() == own>{label}</option> }
+    };
+    view! {
+        <select aria-label=label on:change=move |event| nav.push(&[(param, &event_target_value(&event))])>
+            <For each=options key=Clone::clone children=option />
+        </select>
+    }
+    .into_any()
+}
+
+/// The namespace, in `?ns=`. [`NO_NAMESPACE`] stands for cluster-scoped objects.
+#[component]
+pub fn NamespaceFilter() -> impl IntoView {
+    let replica = use_app().replica;
+    let choices = Memo::new(move |_| {
+        let names: BTreeSet<_> = replica
+            .with_throttled(|graph| graph.counts().map(|(_, name, _)| name.clone()).collect());
+        let choice = |name: gracewatch_model::Str| match name.as_str() {
+            "" => (NO_NAMESPACE.into(), "Cluster-scoped".into()),
+            name => (name.into(), name.into()),
+        };
+        names.into_iter().map(choice).collect::<Vec<Choice>>()
+    });
+    view! { <ParamSelect param="ns" label="Namespace" all="All namespaces" choices /> }
+}

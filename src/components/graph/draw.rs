@@ -1,0 +1,138 @@
+//! Nodes and edges as SVG. No two looks differ by colour alone.
+
+use leptos::prelude::*;
+
+use super::fold::Drawn;
+use super::layout::{HEIGHT, WIDTH};
+use super::{Edge, Line, Look};
+use crate::components::object_link::monogram;
+use crate::format::{count, shorten};
+
+impl Look {
+    fn class(self) -> &'static str {
+        match self {
+            Self::Plain => "",
+            Self::Filled => "filled",
+            Self::Dashed => "dashed",
+            Self::Ghost => "ghost",
+        }
+    }
+}
+
+impl Line {
+    fn class(self) -> &'static str {
+        match self {
+            Self::Controller => "controller",
+            Self::Owner => "owner",
+            Self::Dangling => "dangling",
+            Self::Unknown => "unknown",
+            Self::Uses => "uses",
+        }
+    }
+}
+
+/// `href` is `None` for a fold, which is a button, and for a ghost.
+pub fn node(
+    drawn: &Drawn,
+    index: usize,
+    (x, y): (f64, f64),
+    href: Option<String>,
+) -> impl IntoView + use<> {
+    let Drawn { node, members } = drawn;
+    let (kind, is_fold) = (&node.object.kind, *members > 1);
+    let (heading, name) = if is_fold {
+        ("Folded: select to open".to_owned(), format!("{} × {}", count(*members), kind.kind))
+    } else {
+        (kind.kind.to_string(), node.object.name.to_string())
+    };
+    let subject = if is_fold { name.clone() } else { node.object.to_string() };
+    let label = if node.note.is_empty() { subject } else { format!("{subject}: {}", node.note) };
+    let pinned = if node.pinned { "pinned" } else { "" };
+    let role = if is_fold { Some("button") } else { href.is_none().then_some("img") };
+    let (code, family) = monogram(kind);
+    let lift = if node.note.is_empty() { 7.0 } else { 0.0 };
+    view! {
+        <g transform=format!("translate({x} {y})")>
+            <a class=format!("graph-node {} {} {pinned}", node.tone, node.look.class()) href=href
+                role=role tabindex=is_fold.then_some("0") aria-label=label.clone() data-node=index>
+                <title>{label.clone()}</title>
+                <rect class="ring" x="-4" y="-4" width=WIDTH + 8.0 height=HEIGHT + 8.0 rx="12" />
+                {is_fold.then(|| view! { <rect class="box" x="5" y="5" width=WIDTH height=HEIGHT rx="8" /> })}
+                <rect class="box" width=WIDTH height=HEIGHT rx="8" />
+                <g class=family>
+                    <rect class="tile" x="9" y="15" width="30" height="28" rx="6" />
+                    <text class="code" x="24" y="32.5">{code}</text>
+                </g>
+                <text class="kind" x="47" y=17.0 + lift>{shorten(&heading, 27)}</text>
+                <text class="name" x="47" y=33.0 + lift>{shorten(&name, 22)}</text>
+                <text class="note" x="47" y="49">{clip(&node.note, 27)}</text>
+            </a>
+        </g>
+    }
+}
+
+fn clip(text: &str, most: usize) -> String {
+    let is_long = text.chars().count() > most;
+    text.chars().take(most - usize::from(is_long)).chain(is_long.then_some('…')).collect()
+}
+
+/// Joins the right side of the node at `from` to the left side of the node at `to`.
+pub fn edge(edge: &Edge, from: (f64, f64), to: (f64, f64)) -> impl IntoView + use<> {
+    line(edge, (from.0 + WIDTH, from.1 + HEIGHT / 2.0), (to.0, to.1 + HEIGHT / 2.0))
+}
+
+fn line(edge: &Edge, (x1, y1): (f64, f64), (x2, y2): (f64, f64)) -> impl IntoView + use<> {
+    let end = x2 - 7.0;
+    let path = if x2 > x1 {
+        // The bend is in the last gap between columns, where no node is.
+        let (start, straight) = (x1.max(x2 - 64.0), x2 - 16.0);
+        let middle = f64::midpoint(start, straight);
+        format!("M{x1} {y1}H{start}C{middle} {y1} {middle} {y2} {straight} {y2}H{end}")
+    } else {
+        // A cycle: back over the top.
+        let (top, out, back) = (y1.min(y2) - HEIGHT / 2.0 - 7.0, x1 + 24.0, x2 - 34.0);
+        format!(
+            "M{x1} {y1}C{out} {y1} {out} {top} {x1} {top}H{end}C{back} {top} {back} {y2} {end} {y2}"
+        )
+    };
+    let bar = edge.blocks.then(|| format!("M{} {}v12", x2 - 13.0, y2 - 6.0));
+    view! {
+        <g class=format!("graph-edge {} {}", edge.line.class(), edge.tone) aria-hidden="true">
+            <path d=path />
+            <path class="head" d=format!("M{end} {}l5 3-5 3z", y2 - 3.0) />
+            {bar.map(|bar| view! { <path class="bar" d=bar /> })}
+            <text x=x2 - 6.0 y=y2 - 9.0>{edge.label.to_string()}</text>
+        </g>
+    }
+}
+
+/// What the lines and boxes of an owner graph mean. Pass it as the canvas's child.
+#[component]
+pub fn Legend() -> impl IntoView {
+    let lines = [
+        (Line::Controller, false, "Controller"),
+        (Line::Owner, false, "Other owner"),
+        (Line::Owner, true, "Blocks its owner's deletion"),
+        (Line::Dangling, false, "Dangling"),
+        (Line::Unknown, false, "Unknown owner"),
+        (Line::Uses, false, "Uses"),
+    ];
+    let sample = |(style, blocks, text): (Line, bool, &'static str)| {
+        let edge = Edge { line: style, blocks, ..Edge::default() };
+        view! { <li><svg aria-hidden="true">{line(&edge, (0.0, 8.0), (34.0, 8.0))}</svg> {text}</li> }
+    };
+    view! {
+        <ul class="graph-legend" aria-label="Legend">
+            {lines.map(sample)}
+            <li>
+                <svg aria-hidden="true">
+                    <g class="graph-node dashed leaving">
+                        <rect class="box" x="1" y="1" width="32" height="14" rx="4" />
+                    </g>
+                </svg>
+                "Terminating"
+            </li>
+        </ul>
+    }
+    .into_any()
+}

@@ -1,0 +1,11 @@
+//! A drawn graph. A caller describes a [`Scene`]; the canvas folds it, lays it out and draws it.
+
+mod canvas;
+mod draw;
+mod fold;
+mod layout;
+mod scene;
+
+pub use self::canvas::GraphCanvas;
+pub use self::draw::Legend;
+pub use self::scene::{Edge, Line, Look, Node, Scene};

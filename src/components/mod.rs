@@ -1,0 +1,29 @@
+//! Parts that several pages share. A `tone` is one of the tone classes of tokens.css: `neutral`,
+//! `good`, `busy`, `bad`, `leaving` (terminating), `info` or `teal`.
+
+mod badge;
+mod copy;
+mod delete_dialog;
+mod diff;
+mod filters;
+pub mod graph;
+mod icon;
+mod modal;
+mod object_link;
+mod page;
+mod placeholder;
+mod time;
+mod virtual_list;
+
+pub use self::badge::{Badge, StatusBadge, status_of, tone_class};
+pub use self::copy::{Command, CopyButton};
+pub use self::delete_dialog::DeleteDialog;
+pub use self::diff::DiffView;
+pub use self::filters::{Choice, NamespaceFilter, ParamSelect, SearchBox};
+pub use self::icon::{Icon, IconButton};
+pub use self::modal::Modal;
+pub use self::object_link::{KindIcon, ObjectLink};
+pub use self::page::{Card, Page, set_title};
+pub use self::placeholder::{Empty, Failure, Loading, Notice};
+pub use self::time::{Ago, Countdown};
+pub use self::virtual_list::VirtualList;

@@ -1,0 +1,6 @@
+//! The command palette and the keys.
+
+use leptos::prelude::*;
+
+#[component]
+pub fn Palette() -> impl IntoView {}

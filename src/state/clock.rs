@@ -1,0 +1,79 @@
+//! The source's time. The browser's own clock may be wrong, so it only measures intervals.
+
+use std::time::Duration;
+
+use gracewatch_model::Time;
+use gracewatch_model::wire::SourceInfo;
+use leptos::prelude::*;
+
+use crate::browser::uptime;
+
+const TICK: Duration = Duration::from_millis(100);
+
+#[derive(Clone, Copy)]
+pub struct Clock {
+    /// The source's time less the uptime.
+    offset: StoredValue<f64>,
+    source: RwSignal<SourceInfo>,
+    smooth: Memo<Time>,
+    seconds: Memo<Time>,
+    tick: Trigger,
+}
+
+impl Clock {
+    pub(super) fn new(source: RwSignal<SourceInfo>, past: Signal<Option<Time>>) -> Self {
+        let offset = StoredValue::new(js_sys::Date::now() - uptime());
+        let tick = Trigger::new();
+        let smooth = Memo::new(move |_| {
+            past.get().or(source.read().frozen_at).unwrap_or_else(|| {
+                tick.track();
+                running(offset)
+            })
+        });
+        let advance = move || {
+            if !document().hidden() {
+                tick.notify();
+            }
+        };
+        set_interval(advance, TICK);
+        Self { offset, source, smooth, seconds: Memo::new(move |_| smooth.get().floor()), tick }
+    }
+
+    /// The moment on display, in whole seconds. It stands still for files and in the past.
+    pub fn now(self) -> Time {
+        self.seconds.get()
+    }
+
+    /// The same ten times a second, for what moves.
+    pub fn smooth(self) -> Time {
+        self.smooth.get()
+    }
+
+    pub fn now_untracked(self) -> Time {
+        self.smooth.get_untracked()
+    }
+
+    /// The source's time, also while the past is on display. Not tracked.
+    pub fn present(self) -> Time {
+        self.source.read_untracked().frozen_at.unwrap_or_else(|| running(self.offset))
+    }
+
+    /// Takes a reading of the source's clock that arrived at `uptime`, and returns by how many
+    /// milliseconds it is late. The least delayed reading of a connection is the truest.
+    pub(crate) fn synchronize(self, now: Time, uptime: f64, first: bool) -> i64 {
+        let offset = now.millis() as f64 - uptime;
+        let lag = self.offset.get_value() - offset;
+        if first || lag < 0.0 || self.source.read_untracked().frozen_at.is_some() {
+            self.offset.set_value(offset);
+            self.tick.notify();
+            return 0;
+        }
+        // Giving way a little follows a clock that runs slow.
+        *self.offset.write_value() -= lag.min(1.0);
+        lag as i64
+    }
+}
+
+fn running(offset: StoredValue<f64>) -> Time {
+    Time::from_millis((uptime() + offset.get_value()) as i64)
+}

@@ -1,0 +1,66 @@
+use std::sync::Arc;
+
+use gracewatch_model::{Graph, Summary, Uid};
+
+use super::rows::{Query, Rows};
+
+/// A graph, and its objects in order.
+#[derive(Clone, Default)]
+pub struct Cluster {
+    pub(super) graph: Graph,
+    all: Rows,
+    selected: Option<Rows>,
+}
+
+impl Cluster {
+    pub fn graph(&self) -> &Graph {
+        &self.graph
+    }
+
+    /// Every object, by kind, namespace and name.
+    pub fn all(&self) -> &[Arc<Summary>] {
+        self.all.as_slice()
+    }
+
+    /// The answer to the query last given to [`Self::select`].
+    pub fn selected(&self) -> &[Arc<Summary>] {
+        self.selected.as_ref().map_or(&[], Rows::as_slice)
+    }
+
+    pub fn select(&mut self, query: Option<&Query>) {
+        if self.selected.as_ref().map(Rows::query) != query {
+            self.selected = query.map(|query| Rows::new(query.clone(), self.all.as_slice()));
+        }
+    }
+
+    pub fn put(&mut self, object: Arc<Summary>) {
+        let old = self.graph.insert(object.clone());
+        self.each_rows(|rows| rows.replace(old.as_deref(), Some(&object)));
+    }
+
+    pub fn remove(&mut self, uid: &Uid) {
+        let old = self.graph.remove(uid);
+        self.each_rows(|rows| rows.replace(old.as_deref(), None));
+    }
+
+    /// Like [`Self::put`] for each, but one merge instead of many insertions.
+    pub fn put_all(&mut self, objects: Vec<Arc<Summary>>) {
+        let replaced: Vec<_> =
+            objects.iter().filter_map(|object| self.graph.insert(object.clone())).collect();
+        self.each_rows(|rows| {
+            rows.merge(&objects);
+            for old in &replaced {
+                rows.remove_exactly(old);
+            }
+        });
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.graph = Graph::new(self.graph.coverage.clone(), self.graph.rules.clone());
+        self.each_rows(Rows::clear);
+    }
+
+    fn each_rows(&mut self, change: impl FnMut(&mut Rows)) {
+        [&mut self.all].into_iter().chain(&mut self.selected).for_each(change);
+    }
+}

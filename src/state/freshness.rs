@@ -1,0 +1,59 @@
+//! Whether what is on screen is current.
+
+use gracewatch_model::coverage::Sight;
+use gracewatch_model::wire::Outage;
+use gracewatch_model::{GroupKind, Status, Time};
+use leptos::prelude::*;
+
+use super::App;
+
+/// The state of the websocket.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Link {
+    Connecting,
+    Listing {
+        received: usize,
+        total: usize,
+    },
+    Current,
+    /// `since` is when the replica was last current.
+    Lost {
+        since: Option<Time>,
+        why: Status,
+    },
+    SignedOut,
+}
+
+/// The gravest reason not to trust the page, if there is one.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Freshness {
+    Live,
+    /// The websocket is in any state but [`Link::Current`].
+    Unlinked(Link),
+    Past(Time),
+    /// Files, with the clock stopped.
+    Snapshot(Time),
+    /// The server has lost its source.
+    Outage(Outage),
+    Stale(Vec<GroupKind>),
+    Loading(Vec<GroupKind>),
+}
+
+impl App {
+    pub fn freshness(self) -> Freshness {
+        let kinds = |sight: Sight| {
+            let coverage = self.replica.coverage().get();
+            let kinds = coverage.limits.iter().filter(|(_, it)| **it == sight);
+            Some(kinds.map(|(kind, _)| kind.clone()).collect::<Vec<_>>())
+                .filter(|it| !it.is_empty())
+        };
+        let link = self.link.get();
+        (self.replica.past().get().map(Freshness::Past))
+            .or_else(|| (link != Link::Current).then_some(Freshness::Unlinked(link)))
+            .or_else(|| self.source.read().frozen_at.map(Freshness::Snapshot))
+            .or_else(|| self.health.read().outage.clone().map(Freshness::Outage))
+            .or_else(|| kinds(Sight::Stale).map(Freshness::Stale))
+            .or_else(|| kinds(Sight::Loading).map(Freshness::Loading))
+            .unwrap_or(Freshness::Live)
+    }
+}

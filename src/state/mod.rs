@@ -1,0 +1,98 @@
+//! What the page knows. Nothing here draws.
+
+mod actions;
+mod clock;
+mod cluster;
+mod freshness;
+mod log;
+mod pulse;
+mod replica;
+pub mod rows;
+pub mod search;
+mod toasts;
+
+use gracewatch_model::Target;
+use gracewatch_model::wire::{CollectorReport, Health, Panel, SourceInfo};
+use leptos::prelude::*;
+
+pub use self::actions::Actions;
+pub use self::clock::Clock;
+pub use self::cluster::Cluster;
+pub use self::freshness::{Freshness, Link};
+pub use self::log::Log;
+pub use self::replica::Replica;
+pub use self::toasts::{Toast, ToastKind, Toasts};
+
+/// Handles to all shared state. They outlive every page, so they are safe to use after an `await`.
+#[derive(Clone, Copy)]
+pub struct App {
+    pub replica: Replica,
+    pub log: Log,
+    pub clock: Clock,
+    pub link: RwSignal<Link>,
+    pub source: RwSignal<SourceInfo>,
+    pub health: RwSignal<Health>,
+    pub collector: RwSignal<CollectorReport>,
+    pub toasts: Toasts,
+    pub actions: Actions,
+    /// What the delete dialog is open for. It is closed while this is empty.
+    pub delete_dialog: RwSignal<Vec<Target>>,
+}
+
+pub fn use_app() -> App {
+    expect_context()
+}
+
+impl App {
+    pub(crate) fn provide() -> Self {
+        let (replica, toasts) = (Replica::new(), Toasts::new());
+        let source = RwSignal::new(SourceInfo::default());
+        let app = Self {
+            replica,
+            log: Log::new(),
+            clock: Clock::new(source, replica.past()),
+            link: RwSignal::new(Link::Connecting),
+            source,
+            health: RwSignal::default(),
+            collector: RwSignal::default(),
+            toasts,
+            actions: Actions::new(toasts, replica.past()),
+            delete_dialog: RwSignal::default(),
+        };
+        provide_context(app);
+        app
+    }
+
+    /// Why writes are off, or `None` when they are allowed.
+    pub fn write_ban(self) -> Option<&'static str> {
+        if !self.source.read().writable {
+            Some("This source is read-only.")
+        } else {
+            self.replica.past().get().map(|_| actions::NOT_IN_THE_PAST)
+        }
+    }
+
+    pub fn can_write(self) -> bool {
+        self.write_ban().is_none()
+    }
+
+    pub(crate) fn set_panel(self, panel: Panel) {
+        match panel {
+            Panel::Source(source) => {
+                let known = self.source.get_untracked();
+                if !known.name.is_empty() && known.name != source.name {
+                    self.log.clear();
+                    self.replica.show_present();
+                    self.delete_dialog.set(Vec::new());
+                }
+                if known != source {
+                    self.source.set(source);
+                }
+            }
+            Panel::Rules(rules) => self.replica.set_rules(rules),
+            Panel::Coverage(coverage) => self.replica.set_coverage(coverage),
+            Panel::Health(health) => self.health.set(health),
+            Panel::Collector(report) => self.collector.set(report),
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! The browser's copy of the cluster. Rows have no signals: one pulse says that something changed.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use gracewatch_model::wire::{ChangeType, Event};
+use gracewatch_model::{Coverage, Graph, Rules, Summary, Time};
+use leptos::prelude::*;
+
+use super::Cluster;
+use super::pulse::Pulse;
+use super::rows::Query;
+
+/// Above this many objects, costly readers hear of changes only every [`SLOW_INTERVAL`].
+const LARGE: usize = 3000;
+const SLOW_INTERVAL: Duration = Duration::from_millis(500);
+
+#[derive(Clone, Copy)]
+pub struct Replica {
+    present: StoredValue<Cluster>,
+    rewound: StoredValue<Option<Cluster>>,
+    past: RwSignal<Option<Time>>,
+    coverage: RwSignal<Arc<Coverage>>,
+    loaded: RwSignal<bool>,
+    fast: Pulse,
+    slow: Pulse,
+}
+
+impl Replica {
+    pub(super) fn new() -> Self {
+        Self {
+            present: StoredValue::default(),
+            rewound: StoredValue::default(),
+            past: RwSignal::default(),
+            coverage: RwSignal::default(),
+            loaded: RwSignal::default(),
+            fast: Pulse::new(),
+            slow: Pulse::new(),
+        }
+    }
+
+    /// Reads the graph on display. The caller runs again in each frame in which it changed, so this
+    /// is for look-ups. Wrap it in a `Memo`.
+    pub fn with<T>(self, read: impl FnOnce(&Graph) -> T) -> T {
+        self.with_cluster(|cluster| read(cluster.graph()))
+    }
+
+    /// The same for scans and simulations: on a large cluster it runs again twice a second at most.
+    pub fn with_throttled<T>(self, read: impl FnOnce(&Graph) -> T) -> T {
+        self.slow.track();
+        self.with_untracked(read)
+    }
+
+    pub fn with_untracked<T>(self, read: impl FnOnce(&Graph) -> T) -> T {
+        self.displayed(|cluster| read(cluster.graph()))
+    }
+
+    /// Like [`Self::with`], with the sorted rows as well.
+    pub fn with_cluster<T>(self, read: impl FnOnce(&Cluster) -> T) -> T {
+        self.fast.track();
+        self.displayed(read)
+    }
+
+    fn displayed<T>(self, read: impl FnOnce(&Cluster) -> T) -> T {
+        match &*self.rewound.read_value() {
+            Some(past) => read(past),
+            None => read(&self.present.read_value()),
+        }
+    }
+
+    pub fn coverage(self) -> ReadSignal<Arc<Coverage>> {
+        self.coverage.read_only()
+    }
+
+    /// False until a list is complete. Before that, absence proves nothing: show a loading state.
+    pub fn is_loaded(self) -> bool {
+        self.loaded.get()
+    }
+
+    /// The moment on display, while that is not the present.
+    pub fn past(self) -> Signal<Option<Time>> {
+        self.past.into()
+    }
+
+    /// Displays the moment `at`, with writes off. `rewind` gets the past that is on display, or else
+    /// a copy of the present, and makes it what it was then. The present goes on being updated.
+    pub fn show_past(self, at: Time, rewind: impl FnOnce(&mut Cluster)) {
+        let taken = self.rewound.write_value().take();
+        let mut past = taken.unwrap_or_else(|| self.present.get_value());
+        rewind(&mut past);
+        self.display(Some((at, past)));
+    }
+
+    pub fn show_present(self) {
+        self.display(None);
+    }
+
+    fn display(self, past: Option<(Time, Cluster)>) {
+        let (at, cluster) = past.unzip();
+        self.rewound.set_value(cluster);
+        self.past.set(at);
+        self.fast.fire_now();
+        self.slow.fire_now();
+    }
+
+    /// Chooses what [`Cluster::selected`] holds and keeps up to date. `None` frees it.
+    pub fn select(self, query: Option<&Query>) {
+        self.present.write_value().select(query);
+        if let Some(past) = &mut *self.rewound.write_value() {
+            past.select(query);
+        }
+    }
+
+    fn change(self, change: impl FnOnce(&mut Cluster)) {
+        let mut present = self.present.write_value();
+        change(&mut present);
+        if self.rewound.read_value().is_none() {
+            self.fast.fire();
+            let large = present.graph().len() > LARGE;
+            self.slow.fire_after(if large { SLOW_INTERVAL } else { Duration::ZERO });
+        }
+    }
+
+    pub(crate) fn clear(self) {
+        self.loaded.set(false);
+        self.change(Cluster::clear);
+    }
+
+    pub(crate) fn add(self, objects: Vec<Arc<Summary>>) {
+        self.change(|cluster| cluster.put_all(objects));
+    }
+
+    pub(crate) fn complete(self) {
+        if !self.loaded.get_untracked() {
+            self.loaded.set(true);
+            self.fast.fire_now();
+            self.slow.fire_now();
+        }
+    }
+
+    pub(crate) fn apply(self, events: &[Event]) {
+        self.change(|cluster| {
+            for change in events.iter().filter_map(Event::change) {
+                match change.change {
+                    ChangeType::Deleted => cluster.remove(&change.object.uid),
+                    ChangeType::Added | ChangeType::Modified => cluster.put(change.object.clone()),
+                }
+            }
+        });
+    }
+
+    pub(super) fn set_coverage(self, coverage: Arc<Coverage>) {
+        self.change(|cluster| cluster.graph.coverage = coverage.clone());
+        self.coverage.set(coverage);
+    }
+
+    pub(super) fn set_rules(self, rules: Arc<Rules>) {
+        self.change(|cluster| cluster.graph.rules = rules);
+    }
+}

@@ -1,0 +1,179 @@
+//! A filtered and sorted list of objects that takes changes one at a time.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use gracewatch_model::summary::Tone;
+use gracewatch_model::{Summary, Time};
+use rustc_hash::FxHashMap;
+
+use super::search::Filter;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Query {
+    pub filter: Filter,
+    pub column: Column,
+    pub descending: bool,
+}
+
+/// What rows are sorted by. Ties are in the order of kind, namespace and name.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Column {
+    #[default]
+    Kind,
+    Name,
+    Namespace,
+    Status,
+    Node,
+    Age,
+}
+
+impl Column {
+    /// A number and a text, to compare in that order.
+    fn key(self, object: &Summary) -> (i64, &str) {
+        match self {
+            Self::Kind => (0, ""),
+            Self::Name => (0, &object.name),
+            Self::Namespace => (0, &object.namespace),
+            Self::Node => (0, object.node.as_deref().unwrap_or_default()),
+            Self::Age => (object.created.map_or(0, Time::millis).saturating_neg(), ""),
+            Self::Status if object.is_deleting() => (0, ""),
+            Self::Status => {
+                let urgency = match object.state.tone {
+                    Tone::Bad => 1,
+                    Tone::Busy => 2,
+                    Tone::Good => 3,
+                    Tone::Neutral => 4,
+                };
+                (urgency, &object.state.text)
+            }
+        }
+    }
+
+    /// Sorts rows that are in the order of ties. Comparing integers is what makes this quick.
+    fn sort(self, rows: &mut Vec<Arc<Summary>>) {
+        match self {
+            Self::Kind => {}
+            Self::Age => rows.sort_by_cached_key(|row| self.key(row).0),
+            Self::Name => {
+                rows.sort_by_cached_key(|row| prefix(&row.name));
+                for alike in rows.chunk_by_mut(|a, b| prefix(&a.name) == prefix(&b.name)) {
+                    alike.sort_by(|a, b| a.name.cmp(&b.name));
+                }
+            }
+            Self::Namespace | Self::Status | Self::Node => {
+                let mut groups: FxHashMap<_, Vec<_>> = FxHashMap::default();
+                for row in rows.iter() {
+                    groups.entry(self.key(row)).or_default().push(row.clone());
+                }
+                let mut groups: Vec<_> = groups.into_iter().collect();
+                groups.sort_unstable_by_key(|(key, _)| *key);
+                *rows = groups.into_iter().flat_map(|(_, rows)| rows).collect();
+            }
+        }
+    }
+}
+
+/// The first 16 bytes, as a number that sorts as they do.
+fn prefix(text: &str) -> u128 {
+    let bytes = text.as_bytes();
+    u128::from_be_bytes(bytes.first_chunk().copied().unwrap_or_else(|| {
+        std::array::from_fn(|index| bytes.get(index).copied().unwrap_or_default())
+    }))
+}
+
+fn by_identity(a: &Summary, b: &Summary) -> Ordering {
+    let by_shape = if Arc::ptr_eq(&a.shape, &b.shape) {
+        Ordering::Equal
+    } else {
+        (&a.kind, &a.namespace).cmp(&(&b.kind, &b.namespace))
+    };
+    by_shape.then_with(|| (&a.name, &a.uid).cmp(&(&b.name, &b.uid)))
+}
+
+impl Query {
+    fn compare(&self, a: &Summary, b: &Summary) -> Ordering {
+        let order = self.column.key(a).cmp(&self.column.key(b)).then_with(|| by_identity(a, b));
+        if self.descending { order.reverse() } else { order }
+    }
+
+    /// The matches among `objects`, which are in the order of ties.
+    fn answer(&self, objects: &[Arc<Summary>]) -> Vec<Arc<Summary>> {
+        let mut rows: Vec<_> = self.filter.apply(objects).cloned().collect();
+        self.column.sort(&mut rows);
+        if self.descending {
+            rows.reverse();
+        }
+        rows
+    }
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Rows {
+    query: Query,
+    rows: Vec<Arc<Summary>>,
+}
+
+impl Rows {
+    /// `all` is in the default order.
+    pub fn new(query: Query, all: &[Arc<Summary>]) -> Self {
+        Self { rows: query.answer(all), query }
+    }
+
+    pub fn query(&self) -> &Query {
+        &self.query
+    }
+
+    pub fn as_slice(&self) -> &[Arc<Summary>] {
+        &self.rows
+    }
+
+    pub fn clear(&mut self) {
+        self.rows.clear();
+    }
+
+    fn place(&self, object: &Summary) -> Result<usize, usize> {
+        self.rows.binary_search_by(|row| self.query.compare(row, object))
+    }
+
+    pub fn replace(&mut self, old: Option<&Summary>, new: Option<&Arc<Summary>>) {
+        let new = new.filter(|new| self.query.filter.matches(new));
+        if let Some(at) = old.and_then(|old| self.place(old).ok()) {
+            match new {
+                Some(new) if self.query.compare(&self.rows[at], new).is_eq() => {
+                    self.rows[at] = new.clone();
+                    return;
+                }
+                _ => drop(self.rows.remove(at)),
+            }
+        }
+        if let Some(new) = new {
+            let (Ok(at) | Err(at)) = self.place(new);
+            self.rows.insert(at, new.clone());
+        }
+    }
+
+    /// Removes this state of an object, and leaves a newer one that [`Self::merge`] put beside it.
+    pub fn remove_exactly(&mut self, old: &Arc<Summary>) {
+        let start = self.rows.partition_point(|row| self.query.compare(row, old).is_lt());
+        let mut alike = self.rows[start..].iter().take_while(|row| row.uid == old.uid);
+        if let Some(offset) = alike.position(|row| Arc::ptr_eq(row, old)) {
+            self.rows.remove(start + offset);
+        }
+    }
+
+    pub fn merge(&mut self, objects: &[Arc<Summary>]) {
+        let query = &self.query;
+        let mut batch: Vec<_> = query.filter.apply(objects).cloned().collect();
+        batch.sort_by(|a, b| query.compare(a, b));
+        let Some(first) = batch.first() else { return };
+        // A list arrives in the default order, so there is often no tail to move.
+        let start = self.rows.partition_point(|row| query.compare(row, first).is_lt());
+        let mut tail = self.rows.split_off(start).into_iter();
+        for object in batch {
+            let before = tail.as_slice().partition_point(|row| query.compare(row, &object).is_lt());
+            self.rows.extend(tail.by_ref().take(before).chain([object]));
+        }
+        self.rows.extend(tail);
+    }
+}

@@ -1,0 +1,130 @@
+//! Which objects a search and its filters let through.
+
+use std::sync::Arc;
+
+use gracewatch_model::selector::SelectorError;
+use gracewatch_model::summary::{Shape, Tone};
+use gracewatch_model::{GroupKind, Selector, Str, Summary};
+
+/// More words than this would not fit the bit set of [`Filter::missing_words`].
+const MOST_WORDS: usize = 32;
+
+/// What was typed into a search box: words, and label selectors such as `app=web` or `!canary`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Search {
+    /// In lower case. Each must be in the name, namespace, kind, status or node, or be the UID.
+    words: Vec<String>,
+    selector: Selector,
+}
+
+impl Search {
+    pub fn parse(text: &str) -> Result<Self, SelectorError> {
+        let (mut words, mut requirements) = (Vec::new(), Vec::new());
+        for (term, listed) in terms(text) {
+            if listed || term.contains(['=', '!', '(']) {
+                requirements.push(term);
+            } else {
+                // `shop/web` and `pod/web` are how kubectl and the pages write an object.
+                let parts = term.split('/').filter(|part| !part.is_empty());
+                words.extend(parts.map(str::to_ascii_lowercase));
+            }
+        }
+        words.truncate(MOST_WORDS);
+        Ok(Self { words, selector: Selector::parse(&requirements.join(","))? })
+    }
+}
+
+/// Splits at spaces and commas, except inside one requirement. The flag is set for a term that a
+/// comma joins to another, as the bare `tier` in `app=web,tier`.
+fn terms(text: &str) -> Vec<(String, bool)> {
+    let spaced = text.replace(',', " , ").replace('(', " (");
+    let mut tokens = spaced.split_whitespace().peekable();
+    let (mut terms, mut after_comma) = (Vec::<(String, bool)>::new(), false);
+    while let Some(token) = tokens.next() {
+        let opens_set =
+            matches!(token, "in" | "notin") && tokens.peek().is_some_and(|it| it.starts_with('('));
+        let is_operator = token.starts_with(['=', '(']) || token.starts_with("!=") || opens_set;
+        let continues = |term: &str| {
+            (term.contains('(') && !term.contains(')'))
+                || (token != "," && (is_operator || term.ends_with(" =") || term.ends_with(" !=")))
+        };
+        match terms.last_mut() {
+            Some((term, _)) if continues(term) => term.extend([" ", token]),
+            Some((_, listed)) if token == "," => (*listed, after_comma) = (true, true),
+            _ if token == "," => {}
+            _ => terms.push((token.to_owned(), std::mem::take(&mut after_comma))),
+        }
+    }
+    terms
+}
+
+/// `word` is in lower case.
+fn has(text: &str, word: &str) -> bool {
+    let Some((first, rest)) = word.as_bytes().split_first() else { return true };
+    text.as_bytes().windows(word.len()).any(|window| {
+        window[0].to_ascii_lowercase() == *first && window[1..].eq_ignore_ascii_case(rest)
+    })
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    Terminating,
+    Toned(Tone),
+}
+
+/// The default lets everything through.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Filter {
+    pub search: Search,
+    /// The empty namespace is that of cluster-scoped objects.
+    pub namespace: Option<Str>,
+    pub kind: Option<GroupKind>,
+    pub except_kind: Option<GroupKind>,
+    pub standing: Option<Standing>,
+}
+
+impl Filter {
+    pub fn matches(&self, object: &Summary) -> bool {
+        self.missing_words(object).is_some_and(|missing| self.matches_rest(object, missing))
+    }
+
+    /// The matches. Neighbours often share a shape, which is then tested once.
+    pub fn apply<'a>(&self, objects: &'a [Arc<Summary>]) -> impl Iterator<Item = &'a Arc<Summary>> {
+        let mut last = (std::ptr::null(), None);
+        objects.iter().filter(move |object| {
+            if last.0 != Arc::as_ptr(&object.shape) {
+                last = (Arc::as_ptr(&object.shape), self.missing_words(object));
+            }
+            last.1.is_some_and(|missing| self.matches_rest(object, missing))
+        })
+    }
+
+    /// A bit for each word that the shape does not have, or `None` when the shape rules it out.
+    fn missing_words(&self, shape: &Shape) -> Option<u32> {
+        let passes = self.namespace.as_ref().is_none_or(|it| *it == shape.namespace)
+            && self.kind.as_ref().is_none_or(|it| *it == shape.kind)
+            && self.except_kind.as_ref() != Some(&shape.kind)
+            && self.search.selector.matches(&shape.labels);
+        let texts = [&shape.namespace, &shape.kind.kind];
+        let words = self.search.words.iter().enumerate();
+        let missing = words.filter(|(_, word)| !texts.iter().any(|text| has(text, word)));
+        passes.then(|| missing.map(|(index, _)| 1 << index).sum())
+    }
+
+    fn matches_rest(&self, object: &Summary, missing: u32) -> bool {
+        let stands = match self.standing {
+            None => true,
+            Some(Standing::Terminating) => object.is_deleting(),
+            Some(Standing::Toned(tone)) => !object.is_deleting() && object.state.tone == tone,
+        };
+        let has_word = |word: &str| {
+            let status = if object.is_deleting() { "terminating" } else { &object.state.text };
+            has(&object.name, word)
+                || has(status, word)
+                || object.node.as_ref().is_some_and(|node| has(node, word))
+                || object.uid.as_str() == word
+        };
+        let mut words = self.search.words.iter().enumerate();
+        stands && words.all(|(index, word)| missing & (1 << index) == 0 || has_word(word))
+    }
+}

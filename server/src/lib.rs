@@ -7,6 +7,7 @@ mod clock;
 mod feed;
 mod files;
 mod metrics;
+mod mirror;
 mod redact;
 mod registry;
 mod source;

@@ -85,11 +85,12 @@ impl Feed {
 
     /// Applies changes as they happen.
     pub(crate) fn apply(&self, updates: impl IntoIterator<Item = Update>) {
-        self.apply_at(self.now(), updates);
+        self.record(&mut self.objects.write(), self.now(), updates, false);
     }
 
-    pub(crate) fn apply_at(&self, at: Time, updates: impl IntoIterator<Item = Update>) {
-        self.record(&mut self.objects.write(), at, updates, false);
+    /// Applies a change from a recording.
+    pub(crate) fn replay(&self, at: Time, update: Update, late: bool) {
+        self.record(&mut self.objects.write(), at, [update], late);
     }
 
     /// Makes the objects in `scope` equal to a fresh list. Each difference is marked as noticed late.

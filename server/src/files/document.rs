@@ -107,7 +107,9 @@ impl Document<'_> {
 fn is_list(value: &Value, has_items: bool) -> bool {
     let kind = value["kind"].text();
     let is_nameless = value["metadata"]["name"].text().is_empty();
-    kind == "List" || (is_nameless && (kind.ends_with("List") || (has_items && kind.is_empty())))
+    // kubectl writes the kind last: with a version and no kind, the end of the file is missing.
+    let is_bare = has_items && kind.is_empty() && value["apiVersion"].is_null();
+    kind == "List" || (is_nameless && (kind.ends_with("List") || is_bare))
 }
 
 /// Visits `value`, or what it lists: a list may hold lists.

@@ -6,6 +6,7 @@
 mod check;
 mod document;
 mod error;
+mod frozen;
 mod json;
 mod loaded;
 mod newest;
@@ -19,8 +20,10 @@ mod yaml;
 
 pub use self::document::{parse_objects, parse_value};
 pub use self::error::{Error, Origin};
+pub(crate) use self::frozen::Frozen;
 pub use self::loaded::{Loaded, Object, Recorded, Recording, Step};
 pub use self::reader::Reader;
+pub(crate) use self::settle::uid_of_name;
 pub use self::yaml::to_yaml;
 
 /// The most text that one file may hold, once unpacked.

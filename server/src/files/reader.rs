@@ -6,7 +6,7 @@ use std::path::Path;
 
 use gracewatch_model::json::Lenient;
 use gracewatch_model::wire::ChangeType;
-use gracewatch_model::{Catalog, GroupKind, KindInfo, Status, Str, Time, kinds};
+use gracewatch_model::{Catalog, GroupKind, Status, Str, Time, kinds};
 use serde_json::Value;
 
 use super::settle::{self, Draft};
@@ -92,7 +92,9 @@ impl Reader {
             }
             // A folder of manifests often holds a tool's own files too.
             let is_tools = value["apiVersion"].text().starts_with("kustomize.config.k8s.io/")
-                || (value["kind"].is_null() && value["metadata"]["name"].is_null());
+                || (value["kind"].is_null()
+                    && value["metadata"]["name"].is_null()
+                    && value["items"].is_null());
             if in_folder && is_tools {
                 self.warnings.push(origin.error("skipped: not a Kubernetes object"));
                 return Ok(());
@@ -107,10 +109,11 @@ impl Reader {
         check::object(&object).map_err(|cause| origin.error(cause))?;
         self.newest = self.newest.max(newest::of(&object));
         let draft = Draft::new(origin, &object);
-        if draft.object.key.kind == kinds::DEFINITION
-            && let Some(info) = defined_by(&object)
-        {
-            self.catalog.insert(info);
+        if draft.object.key.kind == kinds::DEFINITION {
+            let info = crate::registry::defined_kind(&object).info;
+            if !info.kind.kind.is_empty() && !info.kind.group.is_empty() {
+                self.catalog.insert(info);
+            }
         }
         Ok(draft)
     }
@@ -154,19 +157,4 @@ impl Reader {
         self.steps.push(Step { at: stated.or(self.newest).unwrap_or_default(), what });
         Ok(())
     }
-}
-
-fn defined_by(definition: &Value) -> Option<KindInfo> {
-    let (spec, names) = (&definition["spec"], &definition["spec"]["names"]);
-    let kind = GroupKind::new(spec["group"].non_empty()?, names["kind"].non_empty()?);
-    let versions = spec["versions"].items();
-    let stored = versions.iter().find(|version| version["storage"].is_true()).or(versions.first());
-    let version = stored.map_or(&spec["version"], |version| &version["name"]);
-    let guess = KindInfo::guess(kind, version.text(), spec["scope"] != "Cluster");
-    Some(KindInfo {
-        plural: names["plural"].non_empty().unwrap_or(guess.plural.clone()),
-        singular: names["singular"].non_empty().unwrap_or(guess.singular.clone()),
-        short_names: names["shortNames"].strings(),
-        ..guess
-    })
 }

@@ -214,7 +214,7 @@ fn end_state(start: &[Object], steps: &[Step]) -> Vec<Object> {
     state.into_values().cloned().collect()
 }
 
-fn uid_of_name(key: &ObjectKey) -> Uid {
+pub(crate) fn uid_of_name(key: &ObjectKey) -> Uid {
     derived_uid(&format_args!("{}/{}/{}", key.kind, key.namespace, key.name))
 }
 

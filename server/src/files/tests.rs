@@ -79,7 +79,8 @@ fn scalars_and_merges_read_as_in_kubectl() {
 fn errors_name_the_line_and_the_cause() {
     let laughs: String =
         (1..12).map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(9))).collect();
-    let cases: [(Vec<u8>, &str); 13] = [
+    let cases: [(Vec<u8>, &str); 14] = [
+        (STUCK[..STUCK.rfind("- apiVersion").unwrap()].into(), "may be cut short"),
         (format!("{POD}{POD}").into(), "line 6: `kind` appears twice"),
         (
             format!("{POD}\tlabels: {{}}").into(),

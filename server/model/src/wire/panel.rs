@@ -66,6 +66,11 @@ pub struct KindHealth {
     pub last_error: Option<(Time, Status)>,
 }
 
+impl KindHealth {
+    /// Stands for the kinds of an unavailable API group, which cannot say what they are.
+    pub const WHOLE_GROUP: &str = "*";
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct CollectorReport {

@@ -1,0 +1,142 @@
+//! One look at a whole cluster, for commands that answer and exit.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use futures::{StreamExt, TryStreamExt, stream};
+use gracewatch_model::coverage::Sight;
+use gracewatch_model::owner::Owner;
+use gracewatch_model::summary::{Interner, needs_body};
+use gracewatch_model::{Coverage, Graph, KindInfo, ObjectKey, Rules, Status, Str, Summary};
+use parking_lot::Mutex;
+use tokio::sync::OnceCell;
+
+use super::collection::{Collection, Digest};
+use super::discovery::{Discovered, discover};
+use super::upstream::{LOST, Upstream};
+use super::{reach, read};
+
+/// How many owners that seem dead are asked for again. The rest are unknown.
+const RECHECKED_OWNERS: usize = 500;
+
+pub(crate) struct Survey {
+    pub(crate) upstream: Upstream,
+    pub(crate) discovered: Discovered,
+    /// Namespaced kinds are listed in these alone, unless it is empty.
+    only: Vec<Str>,
+    /// Tried too, when a kind may not be listed across the cluster.
+    hint: Option<Str>,
+    fallback: OnceCell<BTreeSet<Str>>,
+    /// What went wrong with single kinds, apart from being forbidden.
+    pub(crate) warnings: Mutex<Vec<String>>,
+}
+
+impl Survey {
+    pub(crate) async fn begin(
+        upstream: Upstream,
+        only: Vec<Str>,
+        hint: Option<Str>,
+    ) -> Result<Self> {
+        let discovered = discover(&upstream).await.with_context(|| upstream.describe())?;
+        let warnings = Mutex::new(discovered.unavailable.values().map(Status::to_string).collect());
+        Ok(Self { upstream, discovered, only, hint, fallback: OnceCell::new(), warnings })
+    }
+
+    /// Lists a kind wherever the user may, and says what that left out.
+    pub(crate) async fn list<T: Send + 'static>(
+        &self,
+        info: &KindInfo,
+        whole: bool,
+        digest: &Digest<T>,
+        mut take: impl FnMut(Vec<T>),
+    ) -> Result<Option<Sight>> {
+        let mut list_in = async |namespace: &Str| {
+            let collection = Collection { info: info.clone(), namespace: namespace.clone(), whole };
+            match collection.list(&self.upstream, digest, &mut take, |_| {}).await {
+                Ok(_) => Ok(None),
+                Err(Status { code: 403, .. }) => Ok(Some(Sight::Hidden)),
+                Err(status) if status.code == 401 || status.reason == LOST => {
+                    Err(status).with_context(|| self.upstream.describe())
+                }
+                Err(status) => {
+                    self.warnings.lock().push(format!("cannot list {}: {status}", info.resource()));
+                    Ok(Some(Sight::Stale))
+                }
+            }
+        };
+        let mut namespaces = BTreeSet::from_iter(&self.only);
+        if namespaces.is_empty() || !info.namespaced {
+            match list_in(&Str::default()).await? {
+                Some(Sight::Hidden) if info.namespaced => {}
+                sight => return Ok(sight),
+            }
+            let find = || reach::fallback_namespaces(&self.upstream, &self.discovered.catalog);
+            namespaces.extend(self.fallback.get_or_init(find).await.iter().chain(&self.hint));
+        }
+        let mut seen = Vec::new();
+        for namespace in namespaces {
+            if list_in(namespace).await?.is_none() {
+                seen.push(namespace.clone());
+            }
+        }
+        Ok(Some(if seen.is_empty() { Sight::Hidden } else { Sight::Namespaces(seen) }))
+    }
+
+    /// Every object that the user may list, and a coverage that says what is missing.
+    pub(crate) async fn graph(&self, rules: Arc<Rules>, progress: impl Fn(usize)) -> Result<Graph> {
+        let graph = Mutex::new((Graph::new(Arc::default(), rules.clone()), Interner::default()));
+        let for_digest = rules.clone();
+        let digest: Digest<Summary> = Arc::new(move |object| Summary::read(&object, &for_digest));
+        let take = |page: Vec<Summary>| {
+            let (graph, interner) = &mut *graph.lock();
+            let share = |it: Summary| Arc::new(Summary { shape: interner.intern(it.shape), ..it });
+            graph.extend(page.into_iter().map(share));
+            progress(graph.len());
+        };
+        let lists = self.discovered.catalog.iter().map(async |info| {
+            let sight = self.list(info, needs_body(&info.kind, &rules), &digest, &take).await?;
+            anyhow::Ok(sight.map(|sight| (info.kind.clone(), sight)))
+        });
+        let limits: Vec<_> = stream::iter(lists).buffer_unordered(16).try_collect().await?;
+        let (mut graph, _) = graph.into_inner();
+        graph.coverage = Arc::new(Coverage {
+            catalog: self.discovered.catalog.clone(),
+            limits: limits.into_iter().flatten().collect(),
+            ..Coverage::default()
+        });
+        self.recheck_dead_owners(&mut graph).await;
+        Ok(graph)
+    }
+
+    /// Kinds are listed at different moments, so an owner may have been made after its kind's list.
+    async fn recheck_dead_owners(&self, graph: &mut Graph) {
+        let mut dead = BTreeMap::new();
+        for object in graph.iter() {
+            for owner in
+                object.owners.iter().filter(|it| Owner::of(graph, object, it) == Owner::Dead)
+            {
+                dead.insert(
+                    owner.uid.clone(),
+                    ObjectKey::new(&owner.kind, &object.namespace, &owner.name),
+                );
+            }
+        }
+        let asks = dead.iter().enumerate().map(async |(index, (uid, key))| {
+            let info =
+                self.discovered.catalog.get(&key.kind).filter(|_| index < RECHECKED_OWNERS)?;
+            let whole = needs_body(&key.kind, &graph.rules);
+            match read::by_name(&self.upstream, info, key, whole).await {
+                Ok(owner) => Some((uid, Some(Summary::read(&owner, &graph.rules)))),
+                Err(status) => status.is_not_found().then_some((uid, None)),
+            }
+        });
+        let answers: Vec<_> = stream::iter(asks).buffer_unordered(16).collect().await;
+        let mut unanswered: BTreeSet<_> = dead.keys().cloned().collect();
+        for (uid, holder) in answers.into_iter().flatten() {
+            unanswered.remove(uid);
+            graph.extend(holder.filter(|holder| holder.uid == *uid).map(Arc::new));
+        }
+        Arc::make_mut(&mut graph.coverage).unknown_owners = unanswered;
+    }
+}

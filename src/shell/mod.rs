@@ -1,5 +1,6 @@
 //! What surrounds every page, and the routes.
 
+mod context;
 mod palette;
 mod sidebar;
 mod status;

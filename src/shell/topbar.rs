@@ -1,6 +1,7 @@
 use gracewatch_model::wire::Mode;
 use leptos::prelude::*;
 
+use super::context::ContextControls;
 use super::palette::Palette;
 use super::status::Status;
 use super::theme::ThemeButton;
@@ -34,7 +35,7 @@ pub fn Topbar() -> impl IntoView {
     view! {
         <header class="topbar">
             <button class="skip" on:click=|_| _ = browser::focus("main")>"Skip to content"</button>
-            <div class="source">{source}</div>
+            <div class="source">{source} <ContextControls /></div>
             <Palette />
             <Status />
             <ThemeButton />

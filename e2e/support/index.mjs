@@ -1,4 +1,6 @@
 export { Api, configMap, pod, ownedBy } from './api.mjs';
 export { assertAccessible, launch, newPage, screenshot, untilStatus } from './browser.mjs';
+export { RealCluster } from './cluster.mjs';
+export { Gateway, listen, status } from './gateway.mjs';
 export { openDashboard, openTab, startServer, temporaryFolder } from './fixtures.mjs';
-export { ROOT, STUCK_CLUSTER, Server, eventually } from './server.mjs';
+export { BINARY, ROOT, STUCK_CLUSTER, Server, eventually } from './server.mjs';

@@ -11,7 +11,7 @@ import { Api } from './api.mjs';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const STUCK_CLUSTER = join(ROOT, 'server/tests/fixtures/stuck-cluster.yaml');
-const BINARY = resolve(ROOT, process.env.GRACEWATCH_BIN ?? 'target/debug/gracewatch');
+export const BINARY = resolve(ROOT, process.env.GRACEWATCH_BIN ?? 'target/debug/gracewatch');
 
 /** A running gracewatch, on free loopback ports. */
 export class Server {

@@ -2,12 +2,14 @@
 
 #![allow(dead_code, unused_imports)]
 
+mod api;
 mod broadcast;
 mod clock;
 mod feed;
 mod files;
 mod metrics;
 mod mirror;
+mod net;
 mod redact;
 mod registry;
 mod source;

@@ -99,6 +99,14 @@ impl Selector {
         Some(read)
     }
 
+    /// Reads a `LabelSelector`, or the bare labels that a Service or a ReplicationController has.
+    pub fn from_either_json(selector: &Value) -> Option<Self> {
+        match selector.labels() {
+            labels if labels.is_empty() => Self::from_json(selector),
+            labels => Some(Self::from_labels(&labels)),
+        }
+    }
+
     /// Matches whatever carries all of `labels`.
     pub fn from_labels(labels: &Labels) -> Self {
         Self(

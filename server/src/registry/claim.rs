@@ -6,7 +6,7 @@ use super::kind::{default_to, include};
 use super::{Kind, Strategy};
 
 pub(super) fn kind() -> Kind {
-    Kind::of::<PersistentVolumeClaim>().short("pvc").status().strategy(&Claims)
+    Kind::of::<PersistentVolumeClaim>().returns_deleted().short("pvc").status().strategy(&Claims)
 }
 
 struct Claims;

@@ -1,13 +1,19 @@
 //! The one shape that every kind has.
 
 use std::any::TypeId;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use gracewatch_model::json::Lenient;
 use gracewatch_model::selector::{is_dns_label, is_dns_subdomain};
 use gracewatch_model::status::Cause;
 use gracewatch_model::{GroupKind, KindInfo, Str, Time, json};
 use k8s_openapi::{NamespaceResourceScope, Resource};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::Value;
+
+use super::schema::{self, Shape};
+
+type Describe = fn(&mut SchemaGenerator) -> Schema;
 
 pub(crate) struct Kind {
     pub(crate) info: KindInfo,
@@ -20,6 +26,15 @@ pub(crate) struct Kind {
     pub(crate) has_generation: bool,
     /// The `spec` of a custom kind's definition.
     pub(crate) definition: Option<Arc<Value>>,
+    /// A built-in kind's Go type, such as `core.v1.Pod`, and its JSON schema.
+    pub(super) builtin: Option<(Str, Describe)>,
+    /// The shape of each of `versions`, read on first use.
+    pub(super) shapes: OnceLock<Vec<Shape>>,
+    pub(crate) has_scale: bool,
+    /// A DELETE that removes the object answers with it, and not with a `Status`.
+    pub(crate) returns_deleted: bool,
+    /// A real cluster would refuse or change requests because of these objects.
+    pub(crate) is_unenforced: bool,
     pub(crate) strategy: &'static dyn Strategy,
 }
 
@@ -84,20 +99,27 @@ impl Kind {
             has_status: false,
             has_generation: false,
             definition: None,
+            builtin: None,
+            shapes: OnceLock::new(),
+            has_scale: false,
+            returns_deleted: false,
+            is_unenforced: false,
             strategy: &AsItComes,
         }
     }
 
     /// A built-in kind, with the names and scope that k8s-openapi gives it.
-    pub(super) fn of<K: Resource<Scope: 'static>>() -> Self {
-        Self::new(KindInfo {
+    pub(crate) fn of<K: Resource<Scope: 'static> + JsonSchema>() -> Self {
+        let kind = Self::new(KindInfo {
             kind: GroupKind::of(K::GROUP, K::KIND),
             version: K::VERSION.into(),
             plural: K::URL_PATH_SEGMENT.into(),
             singular: K::KIND.to_lowercase().into(),
             namespaced: TypeId::of::<K::Scope>() == TypeId::of::<NamespaceResourceScope>(),
             ..KindInfo::default()
-        })
+        });
+        let name = schema::short_name(&K::schema_name()).into();
+        Self { builtin: Some((name, SchemaGenerator::subschema_for::<K>)), ..kind }
     }
 
     pub(super) fn short(mut self, name: &str) -> Self {
@@ -119,12 +141,60 @@ impl Kind {
         Self { has_generation: true, ..self }
     }
 
+    pub(super) fn scale(self) -> Self {
+        Self { has_scale: true, ..self }
+    }
+
+    pub(super) fn returns_deleted(self) -> Self {
+        Self { returns_deleted: true, ..self }
+    }
+
+    pub(super) fn unenforced(self) -> Self {
+        Self { is_unenforced: true, ..self }
+    }
+
     pub(crate) fn names(self, names: NameRule) -> Self {
         Self { names, ..self }
     }
 
     pub(super) fn strategy(self, strategy: &'static dyn Strategy) -> Self {
         Self { strategy, ..self }
+    }
+
+    pub(crate) fn is_builtin(&self) -> bool {
+        self.builtin.is_some()
+    }
+
+    /// Adds a built-in kind's JSON schema to `generator`, and returns a reference to it.
+    pub(crate) fn describe(&self, generator: &mut SchemaGenerator) -> Option<Schema> {
+        self.builtin.as_ref().map(|(_, describe)| describe(generator))
+    }
+
+    /// The entry of a custom kind's `spec.versions`.
+    pub(crate) fn defined_version(&self, version: &str) -> Option<&Value> {
+        self.definition.as_ref()?["versions"].items().iter().find(|it| it["name"] == version)
+    }
+
+    /// A custom kind's `openAPIV3Schema`, or null.
+    pub(crate) fn defined_schema(&self, version: &str) -> &Value {
+        self.defined_version(version).map_or(&Value::Null, |it| &it["schema"]["openAPIV3Schema"])
+    }
+
+    pub(crate) fn shape(&self, version: &str) -> &Shape {
+        let shape = match &self.builtin {
+            Some((name, _)) => schema::named(name),
+            None => {
+                let read = |version: &Str| schema::from_definition(self.defined_schema(version));
+                let shapes = self.shapes.get_or_init(|| self.versions.iter().map(read).collect());
+                self.versions.iter().position(|it| it == version).and_then(|at| shapes.get(at))
+            }
+        };
+        shape.unwrap_or(&Shape::Any)
+    }
+
+    /// Whether this is the kind behind a URL.
+    pub(crate) fn is_at(&self, group: &str, version: &str, plural: &str) -> bool {
+        self.info.plural == plural && self.info.kind.group == group && self.serves(version)
     }
 
     pub(crate) fn serves(&self, version: &str) -> bool {

@@ -10,6 +10,7 @@ mod metadata;
 mod namespace;
 mod plain;
 mod pod;
+pub(crate) mod schema;
 mod secret;
 mod volume;
 
@@ -54,9 +55,7 @@ impl Registry {
 
     /// The kind behind a URL.
     pub(crate) fn route(&self, group: &str, version: &str, plural: &str) -> Option<&Arc<Kind>> {
-        self.iter().find(|kind| {
-            kind.info.plural == plural && kind.info.kind.group == group && kind.serves(version)
-        })
+        self.iter().find(|kind| kind.is_at(group, version, plural))
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Arc<Kind>> {

@@ -6,7 +6,12 @@ use super::kind::{default_to, include};
 use super::{Kind, NameRule, Strategy};
 
 pub(super) fn kind() -> Kind {
-    Kind::of::<Namespace>().short("ns").status().names(NameRule::Label).strategy(&Namespaces)
+    Kind::of::<Namespace>()
+        .returns_deleted()
+        .short("ns")
+        .status()
+        .names(NameRule::Label)
+        .strategy(&Namespaces)
 }
 
 struct Namespaces;

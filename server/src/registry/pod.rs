@@ -9,7 +9,7 @@ use super::kind::default_to;
 use super::{Kind, Strategy};
 
 pub(super) fn kind() -> Kind {
-    Kind::of::<Pod>().short("po").in_all().status().generation().strategy(&Pods)
+    Kind::of::<Pod>().returns_deleted().short("po").in_all().status().generation().strategy(&Pods)
 }
 
 struct Pods;

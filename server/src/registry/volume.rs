@@ -6,7 +6,7 @@ use super::kind::{default_to, include};
 use super::{Kind, Strategy};
 
 pub(super) fn kind() -> Kind {
-    Kind::of::<PersistentVolume>().short("pv").status().strategy(&Volumes)
+    Kind::of::<PersistentVolume>().returns_deleted().short("pv").status().strategy(&Volumes)
 }
 
 struct Volumes;

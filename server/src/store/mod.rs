@@ -35,7 +35,7 @@ pub(crate) use self::holds::Hold;
 pub(crate) use self::object::{Event, Object, parse_version};
 pub use self::options::StoreOptions;
 pub(crate) use self::snapshot::Snapshot;
-pub(crate) use self::txn::Txn;
+pub(crate) use self::txn::{Txn, is_within_depth};
 pub(crate) use self::write::{Part, TRY_AGAIN_LATER, key_of};
 use self::writer::Shared;
 use crate::broadcast::{Ended, Subscription};
@@ -141,6 +141,11 @@ impl Store {
         work: impl FnOnce(&mut Txn<'_>) -> Result<T, Status> + Send + 'static,
     ) -> Result<T, Status> {
         self.0.submit(dry_run, work).await
+    }
+
+    /// Waits a while for a purge that holds this name, before a transaction that writes to it.
+    pub(crate) async fn wait_for_hold(&self, key: &ObjectKey) {
+        self.0.holds.wait_for(key).await;
     }
 
     /// One attempt, as the API makes it: colliding generated names give `TryAgainLater`.

@@ -26,6 +26,11 @@ impl Object {
         serde_json::from_slice(&self.json).unwrap_or_default()
     }
 
+    /// This version with another body, for a watcher that may not see the real one.
+    pub(crate) fn with_json(&self, json: Bytes) -> Self {
+        Self { summary: self.summary.clone(), json, ..*self }
+    }
+
     pub(crate) fn observed(&self) -> Observed {
         Observed { summary: self.summary.clone(), body: self.json.clone() }
     }

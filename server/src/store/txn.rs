@@ -126,7 +126,7 @@ impl Txn<'_> {
     }
 }
 
-fn is_within_depth(value: &Value, depth: usize) -> bool {
+pub(crate) fn is_within_depth(value: &Value, depth: usize) -> bool {
     match value {
         Value::Array(items) => depth > 0 && items.iter().all(|it| is_within_depth(it, depth - 1)),
         Value::Object(fields) => {

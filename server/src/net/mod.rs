@@ -1,0 +1,128 @@
+//! Accepts connections for a router: TLS, limits, timeouts and an orderly end.
+
+mod socket;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::response::IntoResponse;
+use gracewatch_model::Status;
+use http::{StatusCode, header};
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::TcpListener;
+use tokio::sync::Semaphore;
+use tokio::time::timeout;
+use tokio_rustls::TlsAcceptor;
+use tokio_util::sync::CancellationToken;
+
+use self::socket::Socket;
+
+const CONNECTIONS: usize = 4096;
+/// Connections past the limit that are being told so. Any more are closed unanswered.
+const REFUSALS: usize = 64;
+const HANDSHAKE_TIME: Duration = Duration::from_secs(10);
+/// For the next request's headers. It outlasts the 90 s that Go keeps an idle connection.
+const IDLE_TIME: Duration = Duration::from_secs(120);
+/// For open connections to finish after `cancel`.
+const SHUTDOWN_TIME: Duration = Duration::from_secs(2);
+/// What a connection may buffer in each direction.
+const BUFFER_BYTES: usize = 128 * 1024;
+
+/// Serves until `cancel`, and then until every connection and websocket has closed or had its time.
+pub(crate) async fn serve(
+    listener: TcpListener,
+    tls: Option<TlsAcceptor>,
+    router: Router,
+    cancel: CancellationToken,
+) {
+    serve_up_to(CONNECTIONS, listener, tls, router, cancel).await;
+}
+
+async fn serve_up_to(
+    limit: usize,
+    listener: TcpListener,
+    tls: Option<TlsAcceptor>,
+    router: Router,
+    cancel: CancellationToken,
+) {
+    let (seats, standing) = (Arc::new(Semaphore::new(limit)), Arc::new(Semaphore::new(REFUSALS)));
+    let refusal = Router::new().fallback(move || async move { too_many(limit) });
+    while let Some(accepted) = cancel.run_until_cancelled(listener.accept()).await {
+        let stream = match accepted {
+            Ok((stream, _)) => stream,
+            Err(error) => {
+                tracing::warn!(%error, "cannot accept a connection");
+                tokio::time::sleep(Duration::from_millis(200)).await;
+                continue;
+            }
+        };
+        let seated = seats.clone().try_acquire_owned().map(|permit| (permit, &router));
+        let Ok((permit, router)) =
+            seated.or_else(|_| standing.clone().try_acquire_owned().map(|it| (it, &refusal)))
+        else {
+            continue;
+        };
+        let socket = Socket::new(stream, permit);
+        let (tls, router, cancel) = (tls.clone(), router.clone(), cancel.child_token());
+        tokio::spawn(async move {
+            let Some(tls) = tls else { return converse(socket, router, cancel).await };
+            let handshake = timeout(HANDSHAKE_TIME, tls.accept(socket));
+            if let Some(Ok(Ok(stream))) = cancel.run_until_cancelled(handshake).await {
+                converse(stream, router, cancel).await;
+            }
+        });
+    }
+    drop(listener);
+    let _ = timeout(SHUTDOWN_TIME, seats.acquire_many(limit as u32)).await;
+}
+
+async fn converse(
+    stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+    router: Router,
+    cancel: CancellationToken,
+) {
+    let connection = http1::Builder::new()
+        .timer(TokioTimer::new())
+        .header_read_timeout(IDLE_TIME)
+        .max_buf_size(BUFFER_BYTES)
+        .serve_connection(TokioIo::new(stream), TowerToHyperService::new(router))
+        .with_upgrades();
+    let mut connection = std::pin::pin!(connection);
+    if cancel.run_until_cancelled(connection.as_mut()).await.is_none() {
+        connection.as_mut().graceful_shutdown();
+        let _ = timeout(SHUTDOWN_TIME, connection).await;
+    }
+}
+
+fn too_many(limit: usize) -> impl IntoResponse {
+    let message = format!("the server is at its limit of {limit} connections");
+    let status = Status::new(429, "TooManyRequests", message).with_retry_after(1);
+    let headers = [(header::RETRY_AFTER, "1"), (header::CONNECTION, "close")];
+    (StatusCode::TOO_MANY_REQUESTS, headers, axum::Json(status))
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+    use tokio::net::TcpStream;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_connection_past_the_limit_is_told_the_limit() {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let address = listener.local_addr().unwrap();
+        tokio::spawn(serve_up_to(1, listener, None, Router::new(), CancellationToken::new()));
+
+        let _seated = TcpStream::connect(address).await.unwrap();
+        let mut late = TcpStream::connect(address).await.unwrap();
+        late.write_all(b"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n").await.unwrap();
+        let mut reply = String::new();
+        late.read_to_string(&mut reply).await.unwrap();
+        assert!(reply.starts_with("HTTP/1.1 429") && reply.contains("limit of 1 connections"));
+    }
+}

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use leptos::prelude::*;
 
-use super::Icon;
+use super::{Icon, Notice};
 use crate::browser::{focus, on_shortcut};
+use crate::state::search::{Filter, Search};
 use crate::state::use_app;
 use crate::url::{NO_NAMESPACE, use_nav};
 
@@ -28,6 +29,34 @@ pub fn SearchBox(label: &'static str, placeholder: &'static str) -> impl IntoVie
         </div>
     }
     .into_any()
+}
+
+/// What [`SearchBox`] and [`NamespaceFilter`] ask for. A half-typed selector leaves the search as
+/// it was, and [`SearchError`] says so.
+pub fn use_filter() -> Memo<Filter> {
+    let nav = use_nav();
+    let (text, namespace) = (nav.param("q"), nav.param("ns"));
+    Memo::new(move |before: Option<&Filter>| {
+        let search = Search::parse(&text.read()).ok().or(before.map(|it| it.search.clone()));
+        let namespace = match namespace.read().as_str() {
+            "" => None,
+            NO_NAMESPACE => Some("".into()),
+            name => Some(name.into()),
+        };
+        Filter { search: search.unwrap_or_default(), namespace, ..Filter::default() }
+    })
+}
+
+#[component]
+pub fn SearchError() -> impl IntoView {
+    let text = use_nav().param("q");
+    let notice = move || {
+        let error = Search::parse(&text.read()).err()?;
+        Some(
+            view! { <Notice tone="busy">"This search is not applied: " {error.to_string()}</Notice> },
+        )
+    };
+    view! { <div class="live-region" aria-live="polite">{notice}</div> }.into_any()
 }
 
 /// A value and its label.

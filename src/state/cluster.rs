@@ -27,6 +27,11 @@ impl Cluster {
         self.selected.as_ref().map_or(&[], Rows::as_slice)
     }
 
+    /// Where an object is among the selected, or else where it would be.
+    pub fn place(&self, object: &Summary) -> Result<usize, usize> {
+        self.selected.as_ref().map_or(Err(0), |rows| rows.place(object))
+    }
+
     pub fn select(&mut self, query: Option<&Query>) {
         if self.selected.as_ref().map(Rows::query) != query {
             self.selected = query.map(|query| Rows::new(query.clone(), self.all.as_slice()));

@@ -47,8 +47,7 @@ impl Replica {
 
     /// The same for scans and simulations: on a large cluster it runs again twice a second at most.
     pub fn with_throttled<T>(self, read: impl FnOnce(&Graph) -> T) -> T {
-        self.slow.track();
-        self.with_untracked(read)
+        self.with_cluster_throttled(|cluster| read(cluster.graph()))
     }
 
     pub fn with_untracked<T>(self, read: impl FnOnce(&Graph) -> T) -> T {
@@ -58,6 +57,11 @@ impl Replica {
     /// Like [`Self::with`], with the sorted rows as well.
     pub fn with_cluster<T>(self, read: impl FnOnce(&Cluster) -> T) -> T {
         self.fast.track();
+        self.displayed(read)
+    }
+
+    pub fn with_cluster_throttled<T>(self, read: impl FnOnce(&Cluster) -> T) -> T {
+        self.slow.track();
         self.displayed(read)
     }
 

@@ -132,7 +132,8 @@ impl Rows {
         self.rows.clear();
     }
 
-    fn place(&self, object: &Summary) -> Result<usize, usize> {
+    /// Where an object is, or else where it would be.
+    pub fn place(&self, object: &Summary) -> Result<usize, usize> {
         self.rows.binary_search_by(|row| self.query.compare(row, object))
     }
 

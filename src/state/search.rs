@@ -18,6 +18,10 @@ pub struct Search {
 }
 
 impl Search {
+    pub fn is_empty(&self) -> bool {
+        self.words.is_empty() && self.selector.is_empty()
+    }
+
     pub fn parse(text: &str) -> Result<Self, SelectorError> {
         let (mut words, mut requirements) = (Vec::new(), Vec::new());
         for (term, listed) in terms(text) {

@@ -1,43 +1,113 @@
-//! One object.
+//! One object. The page stays with the UID that it first found, also once that object is gone.
 
+mod body;
+mod details;
+mod events;
+mod header;
 mod history;
 mod logs;
 mod node_drain;
 mod reconcile;
+mod relations;
 mod shutdown;
+mod sighting;
 mod why;
 
-use gracewatch_model::View;
+use std::sync::Arc;
+
+use gracewatch_model::{ObjectKey, Summary, Uid};
 use leptos::prelude::*;
 
+use self::body::{Body, ManifestSection};
+use self::sighting::{Presence, use_sighting};
+use crate::components::{Empty, Icon, Loading, Page};
 use crate::state::use_app;
-use crate::url::{parse_object_id, use_nav};
+use crate::url::{parse_object_id, use_nav, with_query};
 
 #[component]
 pub fn ObjectPage() -> impl IntoView {
-    let (app, path) = (use_app(), use_nav().path());
-    let found = Memo::new(move |_| {
-        app.replica.with(|graph| {
-            let id = path.get();
-            graph
-                .by_key(&parse_object_id(&graph.coverage.catalog, id.strip_prefix("/objects/")?)?)
-                .cloned()
-        })
+    let (replica, nav) = (use_app().replica, use_nav());
+    let (path, uid) = (nav.path(), nav.param("uid"));
+    let wanted = Memo::new(move |before: Option<&Option<(ObjectKey, String)>>| {
+        // On the way to another page, the address changes before this one is unmounted.
+        let Some(id) = path.read().strip_prefix("/objects/").map(str::to_owned) else {
+            return before.cloned().flatten();
+        };
+        Some((parse_object_id(&replica.coverage().read().catalog, &id)?, uid.get()))
     });
-    move || {
-        found.get().map(|summary| {
-            let (target, object) = (summary.target(), Signal::stored(summary));
-            view! {
-                <div class="page">
-                    <button on:click=move |_| app.delete_dialog.set(vec![target.clone()])>"Delete…"</button>
-                    <why::WhySection object />
-                    <shutdown::ShutdownSection object />
-                    <logs::LogsSection object />
-                    <node_drain::NodeDrainSection object />
-                    <reconcile::ReconcileSection object />
-                    <history::HistorySection object />
-                </div>
-            }
-        })
+    move || match wanted.get() {
+        Some((key, uid)) => {
+            let uid = (!uid.is_empty()).then(|| Uid::new(uid));
+            view! { <Lookup key uid /> }.into_any()
+        }
+        None => missing("This source serves no such kind".into(), String::new()),
     }
+}
+
+#[component]
+fn Lookup(key: ObjectKey, uid: Option<Uid>) -> impl IntoView {
+    let replica = use_app().replica;
+    let sighting = use_sighting(key.clone(), uid);
+    let is_found = Memo::new(move |_| sighting.read().is_some());
+    move || {
+        let Some(first) = is_found.get().then(|| sighting.get_untracked()).flatten() else {
+            let title = if replica.coverage().read().proves_absence(&key.kind, &key.namespace) {
+                format!("There is no {key}")
+            } else {
+                format!("{key} is not among what this source shows")
+            };
+            return missing(title, key.name.to_string());
+        };
+        let latest = move || sighting.try_get().flatten();
+        let object = Memo::new(move |_| latest().map_or(first.object.clone(), |it| it.object));
+        let presence = Memo::new(move |_| latest().map_or(Presence::Lost, |it| it.presence));
+        view! { <Found object=object.into() presence /> }.into_any()
+    }
+}
+
+fn missing(title: String, name: String) -> AnyView {
+    if !use_app().replica.is_loaded() {
+        return view! { <Page title="Object"><Loading /></Page> }.into_any();
+    }
+    view! {
+        <Page title="Not found">
+            <Empty icon=Icon::Search title>
+                "The recent history does not have it either. "
+                <a href=with_query("/objects", &[("q", &name)])>"Search the objects"</a>
+            </Empty>
+        </Page>
+    }
+    .into_any()
+}
+
+#[component]
+fn Found(object: Signal<Arc<Summary>>, presence: Memo<Presence>) -> impl IntoView {
+    let body = Body::follow(object, presence);
+    view! {
+        <div class="page">
+            <header::Header object presence />
+            <why::WhySection object />
+            <div class="object-layout">
+                <div class="stack object-side">
+                    <relations::RelationsSection object />
+                    <details::DetailsSection object body />
+                    <details::FinalizersSection object />
+                </div>
+                <div class="stack object-main">
+                    <div class="columns">
+                        <shutdown::ShutdownSection object />
+                        <logs::LogsSection object />
+                    </div>
+                    <node_drain::NodeDrainSection object />
+                    <relations::LineageSection object />
+                    <reconcile::ReconcileSection object />
+                    <details::ConditionsSection body />
+                    <events::EventsSection object />
+                    <history::HistorySection object />
+                    <ManifestSection body />
+                </div>
+            </div>
+        </div>
+    }
+    .into_any()
 }

@@ -1,0 +1,141 @@
+//! An object's metadata, finalizers and conditions.
+
+use std::sync::Arc;
+
+use gracewatch_model::json::Lenient;
+use gracewatch_model::summary::Condition;
+use gracewatch_model::time::span;
+use gracewatch_model::{ObjectKey, Str, Summary, finalizers, kinds};
+use leptos::prelude::*;
+
+use super::body::Body;
+use crate::components::{Ago, Card, ObjectLink};
+use crate::format::{date_time, shorten};
+use crate::url::with_query;
+
+fn fact(name: &'static str, value: impl IntoView + 'static) -> AnyView {
+    view! { <dt>{name}</dt> <dd>{value.into_any()}</dd> }.into_any()
+}
+
+#[component]
+pub fn DetailsSection(object: Signal<Arc<Summary>>, body: Body) -> impl IntoView {
+    let facts = move || {
+        let object = object.get();
+        let code = |text: &str| view! { <code>{text.to_owned()}</code> };
+        let node = object.node.as_ref().map(|name| ObjectKey::new(&kinds::NODE, "", name));
+        let deletion = object.deletion;
+        let content = if object.kind == kinds::NAMESPACE {
+            Some(("Objects in it", with_query("/objects", &[("ns", &object.name)])))
+        } else {
+            let pods = || with_query("/objects", &[("kind", "pod"), ("q", &object.name)]);
+            (object.kind == kinds::NODE).then(|| ("Pods on it", pods()))
+        };
+        let facts = [
+            object.created.map(|time| fact("Created", view! { <Ago time /> })),
+            deletion.map(|it| fact("Delete asked", view! { <Ago time=it.requested /> })),
+            deletion.and_then(|it| it.grace).map(|grace| fact("Grace", span(grace))),
+            deletion.map(|it| fact("Deadline", date_time(it.deadline))),
+            node.map(|object| fact("Node", view! { <ObjectLink object /> })),
+            content.map(|(text, href)| fact("Content", view! { <a href=href>{text}</a> })),
+            Some(fact("UID", code(object.uid.as_str()))),
+            (!object.version.as_str().is_empty())
+                .then(|| fact("Version", code(object.version.as_str()))),
+        ];
+        facts.into_iter().flatten().collect_view()
+    };
+    let labels = Memo::new(move |_| {
+        object.read().labels.iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>()
+    });
+    let label = |pair: String| {
+        let href = with_query("/objects", &[("q", &pair)]);
+        view! { <li><a class="chip" href=href title="Find objects with this label">{pair}</a></li> }
+            .into_any()
+    };
+    let annotations = Memo::new(move |_| {
+        let all = body.with(|it| it["metadata"]["annotations"].labels());
+        all.iter().map(|(key, value)| format!("{key}: {}", shorten(value, 120))).collect::<Vec<_>>()
+    });
+    let annotation = |text: String| view! { <li class="chip">{text}</li> }.into_any();
+    let chips = |title: &'static str, texts: Memo<Vec<String>>, chip: fn(String) -> AnyView| {
+        move || {
+            let chips: Vec<_> = texts.get().into_iter().map(chip).collect();
+            (!chips.is_empty()).then(|| view! {
+                <div class="object-group"><h3>{title}</h3> <ul class="chips plain">{chips}</ul></div>
+            })
+        }
+    };
+    view! {
+        <Card title="Metadata">
+            <dl class="facts">{facts}</dl>
+            {chips("Labels", labels, label)}
+            {chips("Annotations", annotations, annotation)}
+        </Card>
+    }
+}
+
+fn purpose(finalizer: &str, manager: Option<&Str>) -> String {
+    let until = match finalizer {
+        finalizers::FOREGROUND => "its blocking dependents are gone",
+        finalizers::ORPHAN => "no dependent refers to it",
+        finalizers::NAMESPACE_CONTENT => "it is empty",
+        finalizers::DEFINITION_CONTENT => "the objects that it defines are gone",
+        finalizers::CLAIM_PROTECTION => "no pod mounts it",
+        finalizers::VOLUME_PROTECTION => "no claim is bound to it",
+        finalizers::PURGE => "its blobs are purged",
+        _ => "its controller lifts this",
+    };
+    let added_by = manager.map(|it| format!(" Added by {it}.")).unwrap_or_default();
+    format!("Holds a deletion until {until}.{added_by}")
+}
+
+#[component]
+pub fn FinalizersSection(object: Signal<Arc<Summary>>) -> impl IntoView {
+    let all = Memo::new(move |_| {
+        let object = object.read();
+        let manager = |name: &Str| object.managers.iter().find(|it| it.0 == *name).map(|it| &it.1);
+        let describe = |name: &Str| (name.to_string(), purpose(name, manager(name)));
+        object.all_finalizers().map(describe).collect::<Vec<_>>()
+    });
+    let item = |(name, purpose): (String, String)| {
+        view! { <li><code>{name}</code> <p class="muted small">{purpose}</p></li> }
+    };
+    move || {
+        let items: Vec<_> = all.get().into_iter().map(item).collect();
+        (!items.is_empty())
+            .then(|| view! { <Card title="Finalizers"><ul class="stack plain">{items}</ul></Card> })
+    }
+}
+
+#[component]
+pub fn ConditionsSection(body: Body) -> impl IntoView {
+    let all = Memo::new(move |_| {
+        body.with(|it| {
+            it["status"]["conditions"].items().iter().map(Condition::read).collect::<Vec<_>>()
+        })
+    });
+    // Whether True is good depends on the type, so the values have no colour.
+    let row = |Condition { name, holds, reason, message, since }| {
+        let holds = holds.map_or("Unknown", |it| if it { "True" } else { "False" });
+        view! {
+            <tr>
+                <td><strong>{name.to_string()}</strong></td>
+                <td>{holds}</td>
+                <td class="prose">{reason.to_string()} <p class="muted small">{message.to_string()}</p></td>
+                <td class="muted wide-only">{since.map(|time| view! { <Ago time /> })}</td>
+            </tr>
+        }
+    };
+    move || {
+        let rows: Vec<_> = all.get().into_iter().map(row).collect();
+        (!rows.is_empty()).then(|| view! {
+            <Card title="Conditions">
+                <table class="object-table">
+                    <thead>
+                        <tr><th>"Type"</th><th>"Status"</th><th>"Reason"</th><th class="wide-only">"Changed"</th></tr>
+                    </thead>
+                    <tbody>{rows}</tbody>
+                </table>
+            </Card>
+        })
+    }
+}

@@ -4,9 +4,15 @@
 
 mod api;
 mod broadcast;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 mod clock;
+mod demo;
+mod embedded;
 mod feed;
 mod files;
+mod gc;
 mod metrics;
 mod mirror;
 mod net;
@@ -14,7 +20,10 @@ mod redact;
 mod registry;
 mod source;
 mod store;
+#[cfg(feature = "cli")]
+mod web;
 
-pub use gracewatch_model::{GroupKind, ObjectKey, Policy, ResourceVersion, Status, Uid};
+pub use gracewatch_model::{GroupKind, ObjectKey, Policy, ResourceVersion, Rules, Status, Uid};
 
+pub use self::gc::{BlobStorage, Collector, PassError, PurgeError, Purger, RulesError, read_rules};
 pub use self::store::{DeleteOptions, OpenError, Store, StoreOptions};

@@ -36,3 +36,16 @@ pub(crate) fn hide_secret_values(object: &mut Value) -> bool {
     }
     true
 }
+
+/// Puts the stored values back where an edited Secret still shows the placeholder.
+pub(crate) fn restore_hidden_values(edited: &mut Value, stored: &Value) {
+    for pointer in ["/data", "/metadata/annotations"] {
+        let values =
+            edited.pointer_mut(pointer).and_then(Value::as_object_mut).into_iter().flatten();
+        for (key, value) in values.filter(|(_, value)| *value == HIDDEN) {
+            if let Some(kept) = stored.pointer(pointer).and_then(|values| values.get(key)) {
+                *value = kept.clone();
+            }
+        }
+    }
+}

@@ -80,11 +80,7 @@ impl Credentials {
         let issuer = Issuer::new(authority(), KeyPair::from_pem(&self.authority_key)?);
         let chain = vec![leaf.signed_by(&key, &issuer)?.der().clone()];
 
-        #[expect(
-            deprecated,
-            reason = "ring has no post-quantum exchange, but builds without CMake"
-        )]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let provider = Arc::new(crate::net::crypto());
         let mut config = ServerConfig::builder_with_provider(provider)
             .with_safe_default_protocol_versions()?
             .with_no_client_auth()

@@ -11,11 +11,11 @@ pub struct Origin {
 }
 
 impl Origin {
-    pub(super) fn of_file(name: &str) -> Self {
+    pub(crate) fn of_file(name: &str) -> Self {
         Self { file: printable(name).into(), line: 0 }
     }
 
-    pub(super) fn at(&self, line: usize) -> Self {
+    pub(crate) fn at(&self, line: usize) -> Self {
         Self { file: self.file.clone(), line }
     }
 

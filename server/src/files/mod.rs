@@ -24,6 +24,7 @@ pub(crate) use self::frozen::Frozen;
 pub use self::loaded::{Loaded, Object, Recorded, Recording, Step};
 pub use self::reader::Reader;
 pub(crate) use self::settle::uid_of_name;
+pub(crate) use self::text::decode;
 pub use self::yaml::to_yaml;
 
 /// The most text that one file may hold, once unpacked.

@@ -34,7 +34,7 @@ fn read_bounded(file: &Origin, input: impl Read, size: u64) -> Result<Vec<u8>, E
     }
 }
 
-pub(super) fn decode<'a>(file: &Origin, bytes: &'a [u8]) -> Result<Cow<'a, str>, Error> {
+pub(crate) fn decode<'a>(file: &Origin, bytes: &'a [u8]) -> Result<Cow<'a, str>, Error> {
     if bytes.starts_with(b"PK\x03\x04") || bytes.get(257..263) == Some(b"ustar\0") {
         return Err(file.error("is an archive; unpack it and name the folder"));
     }

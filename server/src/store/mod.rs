@@ -121,6 +121,11 @@ impl Store {
         (snapshot, changes)
     }
 
+    /// Waits a while for a purge to release this name.
+    pub(crate) async fn wait_for_name(&self, key: &ObjectKey) {
+        self.0.holds.wait_for(key).await;
+    }
+
     pub(crate) fn watchers(&self) -> usize {
         self.0.events.watchers()
     }

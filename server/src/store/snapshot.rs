@@ -124,6 +124,10 @@ impl Snapshot {
         self.owed_purges.iter()
     }
 
+    pub(crate) fn owes_purge(&self, bucket: &ObjectKey) -> bool {
+        self.owed_purges.contains(bucket)
+    }
+
     /// Soonest first.
     pub(super) fn deadlines(&self) -> impl Iterator<Item = &(Time, ObjectKey)> {
         self.deadlines.iter()

@@ -1,0 +1,110 @@
+//! The `gracewatch` command.
+
+mod dashboard;
+mod logging;
+mod serve;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use gracewatch_model::Rules;
+
+use self::logging::LogFormat;
+
+const EXAMPLES: &str = "\
+Examples:
+  gracewatch connect                          Look at the current kubectl context, read-only
+  gracewatch why                              List what is stuck deleting, by root cause
+  gracewatch plan deploy/web -n shop          See what a deletion would do, without doing it
+  gracewatch snapshot > cluster.yaml          Save the cluster, redacted, for a bug report
+  gracewatch view cluster.yaml                Open a dump as it is
+  gracewatch serve --load cluster.yaml        Rehearse a deletion on a copy
+  gracewatch serve --demo --in-memory         Try it with a small simulated shop";
+
+/// Understand deletion in Kubernetes: what a delete will do, why it is stuck, and whether a drain
+/// will drop requests.
+#[derive(Parser)]
+#[command(name = "gracewatch", version, after_help = EXAMPLES, arg_required_else_help = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// The form of the log on standard error. $GRACEWATCH_LOG sets its level
+    #[arg(long, global = true, value_name = "FORMAT", default_value = "text", display_order = 100)]
+    log_format: LogFormat,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the embedded store, with its dashboard and its Kubernetes API
+    Serve(Box<serve::Flags>),
+    /// Print a script that completes commands and flags in a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+struct RulesFlag {
+    /// A platform's declared pairs, "uses" paths and bucket kinds. May be repeated
+    #[arg(long = "rules", value_name = "FILE")]
+    files: Vec<PathBuf>,
+}
+
+impl RulesFlag {
+    fn read(&self) -> anyhow::Result<Arc<Rules>> {
+        Ok(Arc::new(crate::gc::read_rules(&self.files)?))
+    }
+}
+
+/// Runs the command line of this process.
+pub fn main() -> ExitCode {
+    let cli = Cli::from_arg_matches(&command().get_matches()).unwrap_or_else(|error| error.exit());
+    logging::start(cli.log_format);
+    match run(cli.command) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            let message =
+                format!("{error:#}").replace(|c: char| c.is_control() && c != '\n', "\u{fffd}");
+            eprintln!("error: {message}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// Under the name `kubectl-gracewatch`, the help speaks of `kubectl gracewatch`.
+fn command() -> clap::Command {
+    let program = std::env::args_os().next().unwrap_or_default();
+    if Path::new(&program).file_stem().is_some_and(|name| name == "kubectl-gracewatch") {
+        Cli::command()
+            .bin_name("kubectl gracewatch")
+            .after_help(EXAMPLES.replace("  gracewatch", "  kubectl gracewatch"))
+    } else {
+        Cli::command()
+    }
+}
+
+fn run(command: Command) -> anyhow::Result<()> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let result = runtime.block_on(async {
+        match command {
+            Command::Serve(flags) => serve::run(*flags).await,
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "gracewatch", &mut script);
+                Ok(std::io::Write::write_all(&mut std::io::stdout(), &script)?)
+            }
+        }
+    });
+    // A purge or a credential plugin may still be running, and neither needs to finish.
+    runtime.shutdown_timeout(Duration::from_millis(200));
+    result
+}
+
+/// The reader, such as `head`, has all that it wants.
+fn is_broken_pipe(error: &anyhow::Error) -> bool {
+    error
+        .downcast_ref::<std::io::Error>()
+        .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe)
+}

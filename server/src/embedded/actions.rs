@@ -1,0 +1,102 @@
+//! The dashboard's writes, on the embedded store.
+
+use gracewatch_model::json::{self, Lenient};
+use gracewatch_model::wire::Action;
+use gracewatch_model::{ResourceVersion, Status, Target, kinds};
+use serde_json::Value;
+
+use super::Embedded;
+use crate::redact;
+use crate::source::Saved;
+use crate::store::{DeleteOptions, Part, Store, Txn, check_preconditions, key_of};
+
+pub(super) async fn act(embedded: &Embedded, action: Action) -> Result<(), Status> {
+    let store = &embedded.store;
+    match action {
+        Action::Delete { target, policy, grace } => {
+            let options =
+                DeleteOptions { policy, grace, uid: Some(target.uid), ..DeleteOptions::default() };
+            store.delete_object(&target.key, options).await.map(drop)
+        }
+        Action::Cordon { target, unschedulable } if target.key.kind == kinds::NODE => {
+            edit(store, target, None, move |node| {
+                if unschedulable {
+                    *json::entry(node, &["spec", "unschedulable"]) = true.into();
+                } else {
+                    json::take(node, &["spec", "unschedulable"]);
+                }
+                Ok(())
+            })
+            .await
+        }
+        Action::RemoveFinalizer { target, version, finalizer } => {
+            let in_spec = target.key.kind == kinds::NAMESPACE;
+            edit(store, target, Some(version), move |object| {
+                remove_finalizer(object, &finalizer, in_spec)
+            })
+            .await
+        }
+        Action::Collect { namespace } => {
+            let collected = embedded.collector.collect(namespace.as_deref()).await;
+            collected.map(drop).map_err(|error| Status::internal(error.to_string()))
+        }
+        _ => Err(Status::not_allowed("the embedded store cannot do that")),
+    }
+}
+
+async fn edit(
+    store: &Store,
+    target: Target,
+    version: Option<ResourceVersion>,
+    change: impl FnOnce(&mut Value) -> Result<(), Status> + Send + 'static,
+) -> Result<(), Status> {
+    store
+        .transact(move |txn| {
+            check_preconditions(
+                &txn.view().require(&target.key)?.summary,
+                Some(&target.uid),
+                version.as_ref(),
+            )?;
+            txn.update(&target.key, Part::Whole, |mut object| change(&mut object).map(|()| object))
+                .map(drop)
+        })
+        .await
+}
+
+fn remove_finalizer(
+    object: &mut Value,
+    finalizer: &str,
+    may_be_in_spec: bool,
+) -> Result<(), Status> {
+    let holds = |part: &&str| object[*part]["finalizers"].items().iter().any(|it| it == finalizer);
+    let part = ["metadata"].into_iter().chain(may_be_in_spec.then_some("spec")).find(holds);
+    let part = part
+        .ok_or_else(|| Status::bad_request(format!("the object has no finalizer {finalizer:?}")))?;
+    if let Value::Array(names) = json::entry(object, &[part, "finalizers"]) {
+        names.retain(|it| it != finalizer);
+    }
+    Ok(())
+}
+
+/// Replaces the object of this name, or creates it.
+pub(super) fn save(txn: &mut Txn<'_>, mut object: Value) -> Result<Saved, Status> {
+    let mut key = key_of(&object);
+    key.namespace = match (txn.view().kind(&key.kind)?.info.namespaced, key.namespace) {
+        (false, _) => "".into(),
+        (true, namespace) if namespace.is_empty() => "default".into(),
+        (true, namespace) => namespace,
+    };
+    // A version means an edit, and an edit must not bring a deleted object back.
+    let is_edit = !object["metadata"]["resourceVersion"].text().is_empty();
+    if txn.view().get(&key).is_none() && !is_edit {
+        return Ok(Saved { before: None, after: txn.create(object)?.value() });
+    }
+    let before = txn.view().require(&key)?.value();
+    if redact::is_secret(&object) {
+        redact::restore_hidden_values(&mut object, &before);
+    }
+    *json::entry(&mut object, &["metadata", "managedFields"]) =
+        before["metadata"]["managedFields"].clone();
+    let after = txn.update(&key, Part::Main, |_| Ok(object))?.value();
+    Ok(Saved { before: Some(before), after })
+}

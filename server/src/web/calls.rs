@@ -1,0 +1,133 @@
+//! Reading one whole object, and the one write path.
+
+use axum::Json;
+use axum::body::Body;
+use axum::extract::rejection::{JsonRejection, QueryRejection};
+use axum::extract::{Query, State};
+use axum::response::IntoResponse;
+use futures::StreamExt;
+use gracewatch_model::wire::{Action, Edit, Edited, ObjectBody};
+use gracewatch_model::{Status, Uid, json};
+use http::{StatusCode, header};
+use serde::Deserialize;
+
+use super::{MAX_BODY_BYTES, Refusal, Web, diff};
+use crate::feed::Observed;
+use crate::source::{Saved, read_only};
+use crate::store::key_of;
+use crate::{files, redact};
+
+pub(super) type Parameters<T> = Result<Query<T>, QueryRejection>;
+
+impl From<QueryRejection> for Refusal {
+    fn from(rejection: QueryRejection) -> Self {
+        Self(Status::bad_request(rejection.body_text()))
+    }
+}
+
+impl From<JsonRejection> for Refusal {
+    fn from(rejection: JsonRejection) -> Self {
+        Self(match rejection.status() {
+            StatusCode::PAYLOAD_TOO_LARGE => Status::too_large(format!(
+                "the request is larger than the limit of {MAX_BODY_BYTES} bytes"
+            )),
+            _ => Status::bad_request(rejection.body_text()),
+        })
+    }
+}
+
+#[derive(Deserialize)]
+pub(super) struct ObjectQuery {
+    uid: Uid,
+    #[serde(default)]
+    reveal: bool,
+    #[serde(default)]
+    container: String,
+}
+
+impl Web {
+    fn last_seen(&self, uid: &Uid) -> Result<Observed, Status> {
+        let forgotten =
+            || Status::new(404, "NotFound", "that object is gone, and no longer in the history");
+        self.source.feed().last_seen(uid).ok_or_else(forgotten)
+    }
+
+    /// The one gate for every write, whatever the source would do.
+    fn require_writable(&self) -> Result<(), Status> {
+        if self.source.feed().source().writable { Ok(()) } else { Err(read_only()) }
+    }
+}
+
+pub(super) async fn object(
+    State(web): State<Web>,
+    query: Parameters<ObjectQuery>,
+) -> Result<Json<ObjectBody>, Refusal> {
+    let Query(ObjectQuery { uid, reveal, .. }) = query?;
+    let seen = web.last_seen(&uid)?;
+    let (mut object, last_seen) = match web.source.read(&seen.summary.target(), reveal).await {
+        Ok(object) => (object, false),
+        Err(status) if reveal => return Err(status.into()),
+        Err(_) => (seen.value(), true),
+    };
+    json::take(&mut object, &["metadata", "managedFields"]);
+    let redacted = !reveal && redact::hide_secret_values(&mut object);
+    if reveal {
+        tracing::info!(object = ?seen.summary.key().to_string(), "values were revealed in the dashboard");
+    }
+    Ok(Json(ObjectBody { yaml: files::to_yaml(&object), object, redacted, last_seen }))
+}
+
+pub(super) async fn logs(
+    State(web): State<Web>,
+    query: Parameters<ObjectQuery>,
+) -> Result<impl IntoResponse, Refusal> {
+    let Query(ObjectQuery { uid, container, .. }) = query?;
+    let lines = web.source.logs(&web.last_seen(&uid)?.summary.target(), &container).await?;
+    let lines =
+        lines.take_until(web.stopping.cancelled_owned()).map(Ok::<_, std::convert::Infallible>);
+    Ok(([(header::CONTENT_TYPE, "text/plain; charset=utf-8")], Body::from_stream(lines)))
+}
+
+pub(super) async fn act(
+    State(web): State<Web>,
+    action: Result<Json<Action>, JsonRejection>,
+) -> Result<StatusCode, Refusal> {
+    let Json(action) = action?;
+    if !matches!(action, Action::SwitchContext { .. }) {
+        web.require_writable()?;
+    }
+    let described = format!("{action:?}");
+    // On its own task, so that closing the tab cannot stop a write halfway.
+    let acted = tokio::spawn(async move { web.source.act(action).await }).await;
+    let acted = acted.unwrap_or_else(|error| Err(Status::internal(error.to_string())));
+    tracing::info!(action = %described, code = acted.as_ref().map_or_else(|status| status.code, |()| 204), "dashboard request");
+    Ok(acted.map(|()| StatusCode::NO_CONTENT)?)
+}
+
+pub(super) async fn edit(
+    State(web): State<Web>,
+    edit: Result<Json<Edit>, JsonRejection>,
+) -> Result<Json<Vec<Edited>>, Refusal> {
+    web.require_writable()?;
+    let Json(Edit { yaml, dry_run }) = edit?;
+    let parsed =
+        tokio::task::spawn_blocking(move || files::parse_objects("the YAML", yaml.as_bytes()))
+            .await;
+    let parsed = parsed.map_err(|error| Status::internal(error.to_string()))?;
+    let objects: Vec<_> = parsed
+        .map_err(|error| Status::bad_request(error.to_string()))?
+        .into_iter()
+        .map(|(_, object)| object)
+        .collect();
+    if objects.is_empty() {
+        return Err(Status::bad_request("the YAML holds no object").into());
+    }
+    let report = |Saved { before, after }| {
+        let key = key_of(&after);
+        if !dry_run {
+            tracing::info!(object = ?key.to_string(), "saved from the dashboard");
+        }
+        Edited { key, created: before.is_none(), diff: diff::between(before, Some(after)) }
+    };
+    Ok(Json(web.source.save(objects, dry_run).await?.into_iter().map(report).collect()))
+}

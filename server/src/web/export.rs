@@ -1,0 +1,108 @@
+//! A time range of the history, as JSON Lines. docs/files.md gives the format.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+
+use axum::body::Body;
+use axum::extract::State;
+use axum::response::IntoResponse;
+use futures::stream;
+use gracewatch_model::wire::Happening;
+use gracewatch_model::{Time, Uid, json};
+use http::header;
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::calls::Parameters;
+use super::{Refusal, Web};
+use crate::feed::{Entry, Observed, Record};
+
+#[derive(Deserialize)]
+pub(super) struct Range {
+    from: Option<Time>,
+    to: Option<Time>,
+}
+
+pub(super) async fn range(
+    State(web): State<Web>,
+    query: Parameters<Range>,
+) -> Result<impl IntoResponse, Refusal> {
+    let (range, feed) = (query?.0, web.source.feed());
+    let capture = feed.capture(|object| (object.summary.uid.clone(), object));
+    let mut history = capture.history;
+    history.retain(|entry| entry.record().is_some());
+    let at = |entry: &Arc<Entry>| entry.record().map_or(Time::default(), |record| record.event.at);
+    let to = range.to.map_or(feed.now(), |to| to.min(feed.now()));
+    // Nothing is known of the time before the history, so the range starts no earlier.
+    let from = range.from.unwrap_or_default().max(history.first().map_or(to, at)).min(to);
+
+    let mut during = history.split_off(history.partition_point(|entry| at(entry) < from));
+    let start = rewind(capture.objects.into_iter().collect(), &during);
+    during.retain(|entry| at(entry) <= to);
+    let listed = start
+        .into_iter()
+        .map(move |object| json!({"type": "LISTED", "time": stamp(from), "object": body(&object)}));
+    let changes = during.into_iter().filter_map(|entry| entry.record().map(line));
+    let lines = listed.chain(changes).chain([json!({"type": "BOOKMARK", "time": stamp(to)})]);
+
+    let name =
+        format!("attachment; filename=\"gracewatch-{}.jsonl\"", from.to_string().replace(':', ""));
+    let body =
+        Body::from_stream(stream::iter(lines.map(|line| Ok::<_, Infallible>(format!("{line}\n")))));
+    Ok((
+        [
+            (header::CONTENT_TYPE, "application/jsonl".to_owned()),
+            (header::CONTENT_DISPOSITION, name),
+        ],
+        body,
+    ))
+}
+
+/// The objects as they were before `later` happened.
+fn rewind(mut objects: FxHashMap<Uid, Observed>, later: &[Arc<Entry>]) -> Vec<Observed> {
+    for record in later.iter().rev().filter_map(|entry| entry.record()) {
+        let Some(change) = record.event.change() else { continue };
+        match record.before() {
+            Some(before) => objects.insert(change.object.uid.clone(), before),
+            None => objects.remove(&change.object.uid),
+        };
+    }
+    let mut objects: Vec<_> = objects.into_values().collect();
+    objects.sort_by_cached_key(|object| object.summary.key());
+    objects
+}
+
+fn line(record: &Record) -> Value {
+    let time = stamp(record.event.at);
+    let mut line = match &record.event.what {
+        Happening::Change(change) => {
+            let (object, late) = (record.after().as_ref().map(body), change.late.then_some(true));
+            json!({"type": change.change, "time": time, "object": object, "late": late})
+        }
+        Happening::Error { status, kind } => {
+            json!({"type": "ERROR", "time": time, "of": kind, "object": status})
+        }
+        Happening::Gap { since, kind } => {
+            json!({"type": "GAP", "time": time, "of": kind, "since": stamp(*since)})
+        }
+    };
+    if let Some(fields) = line.as_object_mut() {
+        fields.retain(|_, value| !value.is_null());
+    }
+    line
+}
+
+fn body(object: &Observed) -> Value {
+    let mut body = object.value();
+    // They say who added a finalizer, and nothing else that is shown.
+    if object.summary.finalizers.is_empty() {
+        json::take(&mut body, &["metadata", "managedFields"]);
+    }
+    body
+}
+
+fn stamp(time: Time) -> String {
+    jiff::Timestamp::from_millisecond(time.millis())
+        .map_or_else(|_| time.to_string(), |it| format!("{it:.3}"))
+}

@@ -12,6 +12,10 @@ pub(super) fn kind() -> Kind {
 struct Claims;
 
 impl Strategy for Claims {
+    fn fill_defaults(&self, claim: &mut Value) {
+        default_to(claim, &["spec", "volumeMode"], "Filesystem");
+    }
+
     fn on_create(&self, claim: &mut Value, _now: Time) {
         include(claim, &["metadata", "finalizers"], finalizers::CLAIM_PROTECTION);
         default_to(claim, &["status", "phase"], "Pending");

@@ -54,6 +54,11 @@ pub(crate) trait Strategy: Send + Sync {
     fn validate(&self, _object: &Value, _old: Option<&Value>) -> Vec<Cause> {
         Vec::new()
     }
+
+    /// What a client may not change. The store's own controllers may.
+    fn validate_change(&self, _object: &Value, _old: &Value) -> Vec<Cause> {
+        Vec::new()
+    }
 }
 
 struct AsItComes;
@@ -218,4 +223,26 @@ pub(super) fn include(object: &mut Value, path: &[&str], item: impl Into<Value>)
         Value::Array(items) => items.push(item),
         other => *other = Value::Array(vec![item]),
     }
+}
+
+/// The objects in the list at `field`.
+pub(super) fn items_mut<'a>(
+    object: &'a mut Value,
+    field: &str,
+) -> impl Iterator<Item = &'a mut Value> + use<'a> {
+    let items = object.get_mut(field).and_then(Value::as_array_mut);
+    items.into_iter().flatten().filter(|item| item.is_object())
+}
+
+/// A cause for each of the dotted `paths` that has changed. Values stay out: they may be secret.
+pub(super) fn immutable(new: &Value, old: &Value, paths: &[&str]) -> Vec<Cause> {
+    let is_changed = |path: &&&str| {
+        let (new, old) = path.split('.').fold((new, old), |(new, old), it| (&new[it], &old[it]));
+        new != old
+    };
+    paths
+        .iter()
+        .filter(is_changed)
+        .map(|path| Cause::forbidden(*path, "field is immutable"))
+        .collect()
 }

@@ -1,9 +1,9 @@
 //! The checks that hold for every kind's metadata.
 
-use gracewatch_model::finalizers;
 use gracewatch_model::json::Lenient;
 use gracewatch_model::selector::{is_label_value, is_qualified_name};
 use gracewatch_model::status::Cause;
+use gracewatch_model::{finalizers, kinds};
 use serde_json::Value;
 
 use super::Kind;
@@ -27,7 +27,7 @@ pub(crate) fn validate_metadata(kind: &Kind, metadata: &Value, old: Option<&Valu
     changed("labels").inspect(|labels| check_labels(labels, &mut causes));
     changed("annotations").inspect(|annotations| check_annotations(annotations, &mut causes));
     changed("ownerReferences").inspect(|owners| check_owners(owners, &mut causes));
-    changed("finalizers").inspect(|list| check_finalizers(list, old, &mut causes));
+    changed("finalizers").inspect(|list| check_finalizers(kind, list, old, &mut causes));
     for field in ["deletionTimestamp", "deletionGracePeriodSeconds"] {
         if let Some(value) = changed(field).filter(|_| old.is_some()) {
             causes.push(Cause::invalid(
@@ -119,7 +119,7 @@ fn check_owners(owners: &Value, causes: &mut Vec<Cause>) {
     }
 }
 
-fn check_finalizers(finalizers: &Value, old: Option<&Value>, causes: &mut Vec<Cause>) {
+fn check_finalizers(kind: &Kind, finalizers: &Value, old: Option<&Value>, causes: &mut Vec<Cause>) {
     let field = "metadata.finalizers";
     let had = old.map_or(&[][..], |old| old["finalizers"].items());
     let names = list(finalizers, field, causes);
@@ -127,6 +127,14 @@ fn check_finalizers(finalizers: &Value, old: Option<&Value>, causes: &mut Vec<Ca
         names.iter().filter(|name| !had.contains(name)).map(Lenient::text).collect();
     let malformed = added.iter().filter(|name| !is_qualified_name(name));
     causes.extend(malformed.map(|name| Cause::invalid(field, name, QUALIFIED_NAME)));
+    let is_standard = |name: &str| {
+        [finalizers::NAMESPACE_CONTENT, finalizers::ORPHAN, finalizers::FOREGROUND].contains(&name)
+    };
+    if kind.is_builtin() && kind.info.kind != kinds::DEFINITION {
+        let bare = added.iter().filter(|name| !name.contains('/') && !is_standard(name));
+        let rule = "name is neither a standard finalizer name nor is it fully qualified";
+        causes.extend(bare.map(|name| Cause::invalid(field, name, rule)));
+    }
     if !added.is_empty() && old.is_some_and(|old| !old["deletionTimestamp"].is_null()) {
         let rule = format!(
             "no new finalizers can be added if the object is being deleted, found new finalizers {added:?}"

@@ -1,18 +1,24 @@
 //! The kinds that the embedded store serves.
 //!
-//! A kind with rules of its own has a module with one function, `kind`, and one [`Strategy`]. Every
-//! other kind is stored as it comes.
+//! A kind with rules of its own has a module with a `kind` function (`kinds`, for a family) and a
+//! [`Strategy`]. Every other kind is stored as it comes.
 
+mod budget;
 mod claim;
+mod config_map;
 mod definition;
+mod job;
 mod kind;
 mod metadata;
 mod namespace;
 mod plain;
 mod pod;
+mod pod_spec;
 pub(crate) mod schema;
 mod secret;
+mod service;
 mod volume;
+mod workload;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
@@ -25,14 +31,18 @@ pub(crate) use self::metadata::validate_metadata;
 
 static BUILTIN: LazyLock<Registry> = LazyLock::new(|| {
     let with_rules = [
+        budget::kind(),
         claim::kind(),
+        config_map::kind(),
         definition::kind(),
         namespace::kind(),
         pod::kind(),
         secret::kind(),
+        service::kind(),
         volume::kind(),
     ];
-    let kinds = with_rules.into_iter().chain(plain::kinds());
+    let kinds =
+        with_rules.into_iter().chain(job::kinds()).chain(workload::kinds()).chain(plain::kinds());
     Registry(kinds.map(|kind| (kind.info.kind.clone(), Arc::new(kind))).collect())
 });
 

@@ -2,15 +2,15 @@
 
 use k8s_openapi::api::{
     admissionregistration::v1 as admission, apps::v1 as apps, autoscaling::v2 as autoscaling,
-    batch::v1 as batch, certificates::v1 as certificates, coordination::v1 as coordination,
-    core::v1 as core, discovery::v1 as discovery, flowcontrol::v1 as flowcontrol,
-    networking::v1 as networking, node::v1 as node, policy::v1 as policy, rbac::v1 as rbac,
-    resource::v1 as resource, scheduling::v1 as scheduling, storage::v1 as storage,
+    certificates::v1 as certificates, coordination::v1 as coordination, core::v1 as core,
+    discovery::v1 as discovery, flowcontrol::v1 as flowcontrol, networking::v1 as networking,
+    node::v1 as node, rbac::v1 as rbac, resource::v1 as resource, scheduling::v1 as scheduling,
+    storage::v1 as storage,
 };
 use k8s_openapi::kube_aggregator::pkg::apis::apiregistration::v1::APIService;
 
 use super::Kind;
-use super::NameRule::{Label, PathSegment};
+use super::NameRule::PathSegment;
 
 pub(super) fn kinds() -> Vec<Kind> {
     vec![
@@ -20,32 +20,18 @@ pub(super) fn kinds() -> Vec<Kind> {
         Kind::of::<admission::ValidatingAdmissionPolicyBinding>().unenforced().generation(),
         Kind::of::<admission::ValidatingWebhookConfiguration>().unenforced().generation(),
         Kind::of::<apps::ControllerRevision>(),
-        Kind::of::<apps::DaemonSet>().short("ds").in_all().status().generation(),
-        Kind::of::<apps::Deployment>().scale().short("deploy").in_all().status().generation(),
-        Kind::of::<apps::ReplicaSet>().scale().short("rs").in_all().status().generation(),
-        Kind::of::<apps::StatefulSet>().scale().short("sts").in_all().status().generation(),
         Kind::of::<autoscaling::HorizontalPodAutoscaler>().short("hpa").in_all().status(),
-        Kind::of::<batch::CronJob>().short("cj").in_all().status().generation(),
-        Kind::of::<batch::Job>().in_all().status().generation(),
         Kind::of::<certificates::CertificateSigningRequest>()
             .short("csr")
             .status()
             .names(PathSegment),
         Kind::of::<coordination::Lease>(),
-        Kind::of::<core::ConfigMap>().short("cm"),
         Kind::of::<core::Endpoints>().short("ep"),
         Kind::of::<core::Event>().short("ev").names(PathSegment),
         Kind::of::<core::LimitRange>().unenforced().short("limits"),
         Kind::of::<core::Node>().short("no").status(),
         Kind::of::<core::PodTemplate>().returns_deleted().generation(),
-        Kind::of::<core::ReplicationController>()
-            .scale()
-            .short("rc")
-            .in_all()
-            .status()
-            .generation(),
         Kind::of::<core::ResourceQuota>().unenforced().returns_deleted().short("quota").status(),
-        Kind::of::<core::Service>().returns_deleted().short("svc").in_all().status().names(Label),
         Kind::of::<core::ServiceAccount>().returns_deleted().short("sa"),
         Kind::of::<discovery::EndpointSlice>().generation(),
         Kind::of::<flowcontrol::FlowSchema>().status().generation(),
@@ -56,7 +42,6 @@ pub(super) fn kinds() -> Vec<Kind> {
         Kind::of::<networking::NetworkPolicy>().short("netpol").generation(),
         Kind::of::<networking::ServiceCIDR>().status(),
         Kind::of::<node::RuntimeClass>(),
-        Kind::of::<policy::PodDisruptionBudget>().short("pdb").status().generation(),
         Kind::of::<rbac::ClusterRole>().unenforced().names(PathSegment),
         Kind::of::<rbac::ClusterRoleBinding>().unenforced().names(PathSegment),
         Kind::of::<rbac::Role>().unenforced().names(PathSegment),

@@ -12,6 +12,11 @@ pub(super) fn kind() -> Kind {
 struct Volumes;
 
 impl Strategy for Volumes {
+    fn fill_defaults(&self, volume: &mut Value) {
+        default_to(volume, &["spec", "volumeMode"], "Filesystem");
+        default_to(volume, &["spec", "persistentVolumeReclaimPolicy"], "Retain");
+    }
+
     fn on_create(&self, volume: &mut Value, _now: Time) {
         include(volume, &["metadata", "finalizers"], finalizers::VOLUME_PROTECTION);
         default_to(volume, &["status", "phase"], "Available");

@@ -8,7 +8,7 @@ use gracewatch_model::{Detail, GroupKind, ObjectKey, Status, Summary, View, dele
 use serde_json::Value;
 
 use super::{Object, Txn};
-use crate::registry::{Kind, validate_metadata};
+use crate::registry::{Kind, schema, validate_metadata};
 
 pub(crate) const TRY_AGAIN_LATER: &str = "TryAgainLater";
 const NAME_ATTEMPTS: usize = 8;
@@ -92,6 +92,9 @@ impl Txn<'_> {
         }
         kind.strategy.fill_defaults(object);
         kind.strategy.on_create(object, self.now);
+        if kind.has_status && kind.is_builtin() && object["status"].is_null() {
+            *json::entry(object, &["status"]) = serde_json::Map::new().into();
+        }
         Ok(())
     }
 
@@ -189,6 +192,9 @@ impl Txn<'_> {
         check_identity(&kind, &stored.summary, &proposed)?;
         let mut new = keep_the_rest(&kind, part, proposed, &old);
         validate(&kind, &mut new, Some(&old))?;
+        if part == Part::Main && spec_differs(&kind, &new, &old) {
+            refuse_if_any(&kind, &new, kind.strategy.validate_change(&new, &old))?;
+        }
         if new == old {
             return Ok(stored);
         }
@@ -248,6 +254,12 @@ fn keep_the_rest(kind: &Kind, part: Part, mut proposed: Value, old: &Value) -> V
         let mut new = old.clone();
         copy(proposed, &mut new, path);
         copy(proposed, &mut new, &["metadata", "managedFields"]);
+        // As in Kubernetes, the subresource of a built-in kind carries these along.
+        for field in
+            ["annotations", "finalizers", "labels"].into_iter().filter(|_| kind.is_builtin())
+        {
+            copy(proposed, &mut new, &["metadata", field]);
+        }
         new
     };
     match part {
@@ -269,11 +281,12 @@ fn keep_the_rest(kind: &Kind, part: Part, mut proposed: Value, old: &Value) -> V
         if kind.has_status {
             copy(old, &mut proposed, &["status"]);
         }
-        // A loaded object may lack defaults. Adding them on a write to its metadata alone would
-        // look like a change of its spec.
-        if spec_differs(kind, &proposed, old) {
-            kind.strategy.fill_defaults(&mut proposed);
-        }
+        // A loaded object may lack defaults. Adding them where the write changed nothing would look
+        // like a change of its spec.
+        let mut defaulted = old.clone();
+        kind.strategy.fill_defaults(&mut defaulted);
+        kind.strategy.fill_defaults(&mut proposed);
+        schema::restore(&mut proposed, &defaulted, old);
         kind.strategy.on_update(&mut proposed, old);
     }
     proposed
@@ -321,6 +334,10 @@ pub(super) fn validate(kind: &Kind, object: &mut Value, old: Option<&Value>) -> 
     }) {
         causes.extend(kind.strategy.validate(object, old));
     }
+    refuse_if_any(kind, object, causes)
+}
+
+fn refuse_if_any(kind: &Kind, object: &Value, causes: Vec<Cause>) -> Result<(), Status> {
     if causes.is_empty() {
         return Ok(());
     }

@@ -24,7 +24,7 @@ export class Gateway {
   /** Everything that the API server has sent through. */
   received = '';
   url = '';
-  /** @type {(exchange: Exchange) => unknown} It may answer in the API server's place. */
+  /** @type {(exchange: Exchange) => void} It may answer in the API server's place. */
   intercept = () => {};
 
   /**

@@ -23,7 +23,7 @@ pub(super) struct ClusterFlags {
     /// A user to impersonate
     #[arg(long = "as", value_name = "USER")]
     as_user: Option<String>,
-    /// A group to impersonate; may be repeated
+    /// A group to impersonate. May be repeated
     #[arg(long, value_name = "GROUP", requires = "as_user")]
     as_group: Vec<String>,
 }

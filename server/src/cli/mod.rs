@@ -1,8 +1,12 @@
 //! The `gracewatch` command.
 
+mod cluster;
+mod connect;
 mod dashboard;
 mod logging;
 mod serve;
+mod snapshot;
+mod view;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -38,6 +42,12 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Show a real cluster, live; read-only unless you allow writes
+    Connect(connect::Flags),
+    /// Show a snapshot, a dump or an exported time range, frozen and read-only
+    View(view::Flags),
+    /// Write a real cluster to standard output as a List, with values redacted
+    Snapshot(snapshot::Flags),
     /// Run the embedded store, with its dashboard and its Kubernetes API
     Serve(Box<serve::Flags>),
     /// Print a script that completes commands and flags in a shell
@@ -89,6 +99,9 @@ fn run(command: Command) -> anyhow::Result<()> {
     let runtime = tokio::runtime::Runtime::new()?;
     let result = runtime.block_on(async {
         match command {
+            Command::Connect(flags) => connect::run(flags).await,
+            Command::View(flags) => view::run(flags).await,
+            Command::Snapshot(flags) => snapshot::run(flags).await,
             Command::Serve(flags) => serve::run(*flags).await,
             Command::Completions { shell } => {
                 let mut script = Vec::new();

@@ -13,8 +13,8 @@ use crate::files::to_yaml;
 use crate::mirror::{Digest, Sensitive, Survey, Upstream, scrub, trim_managed_fields};
 
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {
-    /// Take namespaced objects from this namespace alone; may be repeated
+pub(super) struct Flags {
+    /// Take namespaced objects from this namespace alone. May be repeated
     #[arg(short, long, value_delimiter = ',', value_parser = cluster::namespace)]
     namespace: Vec<Str>,
     /// The format
@@ -33,8 +33,8 @@ enum Format {
     Json,
 }
 
-pub(super) async fn run(args: Args) -> Result<()> {
-    let Args { namespace, output, keep, cluster } = args;
+pub(super) async fn run(flags: Flags) -> Result<()> {
+    let Flags { namespace, output, keep, cluster } = flags;
     let upstream = Upstream::open(&cluster.access()).await?;
     let survey = Survey::begin(upstream, namespace.clone(), None).await?;
     let kept = keep.clone();

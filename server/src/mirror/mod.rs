@@ -64,6 +64,7 @@ impl Mirror {
         let feed =
             Feed::new(describe(&upstream, allow_writes), rules.clone(), history, Clock::system());
         let shared = Shared::connect(upstream, feed.clone(), rules, namespaces).await?;
+        tracing::info!(allow_writes, "mirroring {}", shared.upstream.describe());
         let session = Session::start(shared.clone()).await.into();
         Ok(Self { feed, access, writable, current: RwLock::new(shared), session })
     }

@@ -142,6 +142,11 @@ impl Writer<'_> {
             Err(status) if may_be_new && (status.is_not_found() || key.name.is_empty()) => None,
             found => Some(found?),
         };
+        // A Secret is shown without its body, and so is much else while the cluster is away.
+        if is_edit && !has_body(&object) && before.as_ref().is_some_and(has_body) {
+            let why = "only its metadata was shown, and saving that would erase the rest";
+            return Err(Status::bad_request(format!("{key}: {why}; reveal or reload it first")));
+        }
         let (method, path, content_type) = match &before {
             None => (Method::POST, collection_path(&info, &key.namespace), JSON),
             Some(before) => {
@@ -179,6 +184,11 @@ impl Writer<'_> {
             }
         }
     }
+}
+
+fn has_body(object: &Value) -> bool {
+    let mut fields = object.as_object().into_iter().flat_map(|fields| fields.keys());
+    fields.any(|field| !matches!(field.as_str(), "apiVersion" | "kind" | "metadata"))
 }
 
 fn delete_options(target: &Target, grace: Option<i64>) -> Value {

@@ -1,0 +1,45 @@
+//! `gracewatch connect`
+
+use std::sync::Arc;
+
+use clap::Args;
+use gracewatch_model::Str;
+use tokio_util::sync::CancellationToken;
+
+use super::RulesFlag;
+use super::cluster::{self, ClusterFlags};
+use super::dashboard::DashboardFlags;
+use crate::feed::DEFAULT_HISTORY;
+use crate::mirror::{Mirror, Options};
+
+#[derive(Args)]
+pub(super) struct Flags {
+    /// Watch namespaced kinds in this namespace alone. May be repeated [default: all that you may see]
+    #[arg(short, long, value_delimiter = ',', value_parser = cluster::namespace)]
+    namespace: Vec<Str>,
+    /// Let the dashboard delete, evict, cordon and edit, with your credentials, in this context
+    #[arg(long)]
+    allow_writes: bool,
+    /// How many changes back the timeline reaches
+    #[arg(long, value_name = "EVENTS", default_value_t = DEFAULT_HISTORY)]
+    watch_history: usize,
+    #[command(flatten)]
+    rules: RulesFlag,
+    #[command(flatten)]
+    cluster: ClusterFlags,
+    #[command(flatten)]
+    dashboard: DashboardFlags,
+}
+
+pub(super) async fn run(flags: Flags) -> anyhow::Result<()> {
+    let options = Options {
+        access: flags.cluster.access(),
+        namespaces: flags.namespace,
+        allow_writes: flags.allow_writes,
+        rules: flags.rules.read()?,
+        history: flags.watch_history,
+    };
+    let dashboard = flags.dashboard.bind().await?;
+    let mirror = Mirror::connect(options).await?;
+    dashboard.serve(Arc::new(mirror), CancellationToken::new()).await
+}

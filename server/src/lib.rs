@@ -8,6 +8,7 @@ mod broadcast;
 #[doc(hidden)]
 pub mod cli;
 mod clock;
+mod controllers;
 mod demo;
 mod embedded;
 mod feed;

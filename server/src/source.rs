@@ -6,8 +6,9 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use bytes::Bytes;
 use futures::stream::BoxStream;
+use gracewatch_model::reconcile::Report;
 use gracewatch_model::wire::Action;
-use gracewatch_model::{Status, Target};
+use gracewatch_model::{ObjectKey, Status, Target};
 use serde_json::Value;
 
 use crate::feed::Feed;
@@ -25,6 +26,11 @@ pub(crate) trait Source: Send + Sync + 'static {
 
     /// The whole object as it is now. A Secret's values need be there only if `reveal` is set.
     async fn read(&self, target: &Target, reveal: bool) -> Result<Value, Status>;
+
+    /// What one of the source's own controllers last did with an object.
+    fn reconcile_report(&self, _object: &ObjectKey) -> Option<Report> {
+        None
+    }
 
     async fn act(&self, _action: Action) -> Result<(), Status> {
         Err(read_only())

@@ -6,6 +6,7 @@ use gracewatch_model::{ResourceVersion, Status, Target, kinds};
 use serde_json::Value;
 
 use super::Embedded;
+use crate::controllers::evict;
 use crate::redact;
 use crate::source::Saved;
 use crate::store::{DeleteOptions, Part, Store, Txn, check_preconditions, key_of};
@@ -17,6 +18,11 @@ pub(super) async fn act(embedded: &Embedded, action: Action) -> Result<(), Statu
             let options =
                 DeleteOptions { policy, grace, uid: Some(target.uid), ..DeleteOptions::default() };
             store.delete_object(&target.key, options).await.map(drop)
+        }
+        Action::Evict { target, grace } => {
+            let options =
+                DeleteOptions { grace, uid: Some(target.uid), ..DeleteOptions::default() };
+            store.transact(move |txn| evict(txn, &target.key, &options)).await
         }
         Action::Cordon { target, unschedulable } if target.key.kind == kinds::NODE => {
             edit(store, target, None, move |node| {

@@ -8,6 +8,7 @@ use gracewatch_model::{Status, Uid, kinds};
 use ring::digest::{Context, SHA256};
 use rustc_hash::FxHashSet;
 
+use crate::controllers::simulate_nodes;
 use crate::files::{Loaded, Object};
 use crate::store::{Store, Txn};
 
@@ -60,6 +61,8 @@ fn load_one(txn: &mut Txn<'_>, Load { digest, loaded }: Load) -> Result<(), Stat
         .filter_map(|kind| coverage.catalog.get(kind))
         .for_each(|info| txn.serve_guessed(info));
     objects.sort_by_key(|object| object.key.kind != kinds::DEFINITION);
+    let nodes = objects.iter().map(|it| &it.key).filter(|key| key.kind == kinds::NODE);
+    let nodes: Vec<_> = nodes.cloned().collect();
     let (mut owners, mut kept) = (FxHashSet::default(), Vec::new());
     for object in objects {
         let value = object.value();
@@ -79,5 +82,5 @@ fn load_one(txn: &mut Txn<'_>, Load { digest, loaded }: Load) -> Result<(), Stat
         tracing::warn!(count = kept.len(), first = ?first.to_string(), "names in the files are taken; the stored objects were kept");
     }
     txn.finish_load(digest, owners);
-    Ok(())
+    simulate_nodes(txn, &nodes)
 }

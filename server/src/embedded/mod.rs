@@ -7,12 +7,14 @@ mod relay;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use gracewatch_model::reconcile::Report;
 use gracewatch_model::wire::{Action, Mode, SourceInfo};
-use gracewatch_model::{Status, Target};
+use gracewatch_model::{ObjectKey, Status, Target};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::load::{Load, load};
+use crate::controllers::Controllers;
 use crate::feed::Feed;
 use crate::gc::Collector;
 use crate::source::{Saved, Source};
@@ -21,6 +23,7 @@ use crate::store::{Store, check_preconditions};
 pub(crate) struct Embedded {
     store: Store,
     collector: Collector,
+    controllers: Controllers,
     feed: Arc<Feed>,
 }
 
@@ -43,7 +46,8 @@ impl Embedded {
         spawn(Box::pin(relay::reports(collector.reports(), feed.clone())));
         let running = collector.clone();
         spawn(Box::pin(async move { running.run().await }));
-        Arc::new(Self { store, collector, feed })
+        let controllers = Controllers::start(&store, stopping.clone());
+        Arc::new(Self { store, collector, controllers, feed })
     }
 }
 
@@ -58,6 +62,10 @@ impl Source for Embedded {
         let object = snapshot.require(&target.key)?;
         check_preconditions(&object.summary, Some(&target.uid), None)?;
         Ok(object.value())
+    }
+
+    fn reconcile_report(&self, object: &ObjectKey) -> Option<Report> {
+        self.controllers.report(object)
     }
 
     async fn act(&self, action: Action) -> Result<(), Status> {

@@ -61,11 +61,8 @@ fn remove_pod(txn: &mut Txn, pod: &Summary) -> Result<(), Status> {
 
 /// After a load: labels the Ready ones among the `loaded` nodes as simulated, and adds a node if the
 /// store then has no simulated one.
-pub(crate) fn simulate_nodes<'a>(
-    txn: &mut Txn,
-    loaded: impl IntoIterator<Item = &'a ObjectKey>,
-) -> Result<(), Status> {
-    for key in loaded.into_iter().filter(|key| key.kind == kinds::NODE) {
+pub(crate) fn simulate_nodes(txn: &mut Txn, loaded: &[ObjectKey]) -> Result<(), Status> {
+    for key in loaded {
         if txn
             .view()
             .by_key(key)

@@ -1,7 +1,7 @@
 use gracewatch_model::drain::{self, Risk, Verdict};
 
 use super::*;
-use crate::controllers::simulate_nodes;
+use crate::embedded::{self, Load};
 use crate::files::Reader;
 use crate::registry::builtin_catalog;
 
@@ -10,13 +10,7 @@ const STUCK: &str = include_str!("../../../tests/fixtures/stuck-cluster.yaml");
 async fn load(text: &str) -> Store {
     let store = testing::store().await;
     let loaded = Reader::new(builtin_catalog()).text("test", text).unwrap().finish();
-    let load = store.transact(move |txn| {
-        for object in &loaded.objects {
-            txn.load(object.value())?;
-        }
-        simulate_nodes(txn, loaded.objects.iter().map(|it| &it.key))
-    });
-    load.await.unwrap();
+    embedded::load(&store, vec![Load::by_content(loaded)]).await.unwrap();
     store
 }
 
@@ -27,10 +21,10 @@ async fn a_dump_is_left_as_it_is() {
     let cluster = Cluster::on(store);
     wait(7200.0).await;
     let after = cluster.store.snapshot();
-    for object in after.iter().filter(|it| it.summary.kind != kinds::ENDPOINT_SLICE) {
+    for object in after.iter() {
         assert_eq!(before.get(&object.summary.key()).map(|it| it.value()), Some(object.value()));
     }
-    assert_eq!(after.iter().count(), before.iter().count() + 2);
+    assert_eq!(after.version(), before.version());
     let simulated: Vec<_> =
         cluster.all(&kinds::NODE).iter().map(|it| drain::simulation::is_simulated(it)).collect();
     assert_eq!(simulated, [true, false]);

@@ -17,6 +17,7 @@ fn images(cluster: &Cluster) -> Vec<String> {
 async fn a_rolling_update_keeps_within_its_surge_and_its_unavailability() {
     let cluster = Cluster::new().await;
     let deployment = cluster.add(&kinds::DEPLOYMENT, "web", web(4, 5)).await;
+    let first = cluster.store.get(&deployment).unwrap()["spec"]["template"].take();
     cluster.set(&deployment, IMAGE, second_image()).await;
     wait(0.1).await;
     assert!(cluster.conditions(&deployment).contains(&"Reconciling".into()));
@@ -34,7 +35,7 @@ async fn a_rolling_update_keeps_within_its_surge_and_its_unavailability() {
         [4, 4, 4]
     );
 
-    cluster.set(&deployment, "spec.template", web(4, 5)["template"].take()).await;
+    cluster.set(&deployment, "spec.template", first).await;
     wait(60.0).await;
     assert_eq!(
         (images(&cluster), cluster.all(&kinds::REPLICA_SET).len()),

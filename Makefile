@@ -1,0 +1,57 @@
+# Each target sets up what it needs. Tools go in the user's cache folder.
+
+CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/gracewatch
+# Last on PATH: the server is built with this Rust only if there is no other.
+export PATH := $(PATH):$(CACHE)/toolchain/bin
+
+# Through env, since make itself looks programs up in the PATH that it started with.
+CARGO := env cargo
+WASM := scripts/wasm-tools run
+TOOLS := scripts/test-tools run
+DASHBOARD_SOURCES := Cargo.toml Cargo.lock Trunk.toml index.html $(shell find src public server/model/src)
+
+.PHONY: run build dashboard test lint bench dist screenshots wasm-tools test-tools
+.NOTPARALLEL:
+
+run: build
+	target/release/gracewatch serve --demo --in-memory
+
+build: dashboard
+	$(CARGO) build --release --locked
+
+dashboard: dist/.release
+
+dist/.release: $(DASHBOARD_SOURCES) | wasm-tools
+	scripts/build-dashboard
+
+test: test-tools dashboard
+	$(TOOLS) cargo test --locked --workspace
+	$(TOOLS) conformance/run
+	$(TOOLS) npm --prefix e2e test
+
+lint: test-tools dashboard
+	$(CARGO) fmt --all --check
+	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
+	$(CARGO) clippy --locked --no-default-features -- -D warnings
+	$(WASM) cargo clippy --locked -p gracewatch-dashboard --target wasm32-unknown-unknown --all-targets -- -D warnings
+	$(TOOLS) npm --prefix e2e run lint
+	$(TOOLS) conformance/lint
+	$(TOOLS) shellcheck $$(grep -rlE '^#!.*bash' .ci scripts conformance)
+
+bench: test-tools build
+	$(CARGO) bench --locked -p gracewatch-model
+	for bench in store scaling connect dashboard; do \
+	  GRACEWATCH_BIN=target/release/gracewatch $(TOOLS) node bench/$$bench.mjs || exit; \
+	done
+
+dist: build
+	scripts/package
+
+screenshots: test-tools build
+	GRACEWATCH_BIN=target/release/gracewatch $(TOOLS) npm --prefix e2e run screenshots
+
+wasm-tools:
+	@scripts/wasm-tools install
+
+test-tools:
+	@scripts/test-tools install

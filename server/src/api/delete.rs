@@ -69,6 +69,16 @@ fn delete_each(
     Ok(())
 }
 
+pub(super) async fn evict(api: &Api, call: &Call, body: &[u8]) -> Reply {
+    let eviction = body::builtin(&call.head, body, "policy.v1.Eviction")?;
+    if eviction["metadata"]["name"] != call.name.as_str() {
+        return Err(Status::bad_request("name in URL does not match name in Eviction object"));
+    }
+    let options = read_options(&call.head, &eviction["deleteOptions"])?;
+    crate::controllers::evict(&api.store, &call.key(), options).await?;
+    Ok(reply::success(StatusCode::CREATED, ("code", 201.into())))
+}
+
 /// `DeleteOptions`, from the body or else from the query.
 fn given_options(head: &Head, body: &[u8]) -> Result<Value, Status> {
     if !body.is_empty() {

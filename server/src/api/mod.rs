@@ -119,6 +119,7 @@ async fn dispatch(api: &Api, call: Call, body: Body) -> Reply {
         (Method::POST, true, _) if reviews::is_review(&call.kind) => reviews::answer(&call, &body),
         _ if reviews::is_review(&call.kind) || !in_scope => Err(reply::no_such_method()),
         (Method::POST, true, _) => write::create(api, call, &body).await,
+        (Method::POST, _, "eviction") => delete::evict(api, &call, &body).await,
         (Method::POST, _, "binding") => subresources::bind(api, &call, &body).await,
         (Method::PUT, false, _) => write::replace(api, call, &body).await,
         (Method::PATCH, false, _) => write::patch(api, call, &body).await,

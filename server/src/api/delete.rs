@@ -75,7 +75,9 @@ pub(super) async fn evict(api: &Api, call: &Call, body: &[u8]) -> Reply {
         return Err(Status::bad_request("name in URL does not match name in Eviction object"));
     }
     let options = read_options(&call.head, &eviction["deleteOptions"])?;
-    crate::controllers::evict(&api.store, &call.key(), options).await?;
+    let (key, dry_run) = (call.key(), options.dry_run);
+    let work = move |txn: &mut Txn<'_>| crate::controllers::evict(txn, &key, &options);
+    api.store.rehearse_or_transact(dry_run, work).await?;
     Ok(reply::success(StatusCode::CREATED, ("code", 201.into())))
 }
 

@@ -1,8 +1,10 @@
 //! The server's HTTP calls. Every failure, of the network too, is a [`Status`].
 
 use gloo_net::http::{Request, Response};
+use gracewatch_model::reconcile::Report;
 use gracewatch_model::wire::{
     ACTION_PATH, Action, DIFF_PATH, Diff, EDIT_PATH, Edit, Edited, OBJECT_PATH, ObjectBody,
+    RECONCILE_PATH,
 };
 use gracewatch_model::{Status, Uid};
 use serde::Serialize;
@@ -19,6 +21,11 @@ pub async fn object(uid: &Uid, reveal: bool) -> Result<ObjectBody, Status> {
 /// What a timeline row changed.
 pub async fn diff(event: u64) -> Result<Diff, Status> {
     json(get(&format!("{DIFF_PATH}?event={event}")).await?).await
+}
+
+/// What the source's own controller last did with an object, if it has one.
+pub async fn reconcile_report(uid: &Uid) -> Result<Option<Report>, Status> {
+    json(get(&with_query(RECONCILE_PATH, &[("uid", uid.as_str())])).await?).await
 }
 
 /// Sends a write at once and says nothing. [`crate::state::Actions`] adds toasts and Undo.

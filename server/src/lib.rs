@@ -17,6 +17,7 @@ mod gc;
 mod metrics;
 mod mirror;
 mod net;
+mod node_drain;
 mod redact;
 mod registry;
 mod source;

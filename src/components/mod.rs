@@ -5,6 +5,7 @@ mod badge;
 mod copy;
 mod delete_dialog;
 mod diff;
+pub mod drain;
 mod filters;
 pub mod graph;
 mod icon;

@@ -162,6 +162,8 @@ fn target(action: &Action) -> Option<&Target> {
         Action::Delete { target, .. }
         | Action::Evict { target, .. }
         | Action::Cordon { target, .. }
+        | Action::DrainNode { target }
+        | Action::CancelDrain { target }
         | Action::RemoveFinalizer { target, .. } => Some(target),
         _ => None,
     }

@@ -3,6 +3,7 @@
 mod actions;
 mod clock;
 mod cluster;
+mod drains;
 mod freshness;
 mod log;
 mod pulse;
@@ -18,6 +19,7 @@ use leptos::prelude::*;
 pub use self::actions::Actions;
 pub use self::clock::Clock;
 pub use self::cluster::Cluster;
+pub use self::drains::Drains;
 pub use self::freshness::{Freshness, Link};
 pub use self::log::Log;
 pub use self::replica::Replica;
@@ -33,6 +35,7 @@ pub struct App {
     pub source: RwSignal<SourceInfo>,
     pub health: RwSignal<Health>,
     pub collector: RwSignal<CollectorReport>,
+    pub drains: Drains,
     pub toasts: Toasts,
     pub actions: Actions,
     /// What the delete dialog is open for. It is closed while this is empty.
@@ -45,11 +48,12 @@ pub fn use_app() -> App {
 
 impl App {
     pub(crate) fn provide() -> Self {
-        let (replica, toasts) = (Replica::new(), Toasts::new());
+        let (replica, toasts, log) = (Replica::new(), Toasts::new(), Log::new());
         let source = RwSignal::new(SourceInfo::default());
         let app = Self {
             replica,
-            log: Log::new(),
+            log,
+            drains: Drains::new(log, replica),
             clock: Clock::new(source, replica.past()),
             link: RwSignal::new(Link::Connecting),
             source,
@@ -92,6 +96,7 @@ impl App {
             Panel::Rules(rules) => self.replica.set_rules(rules),
             Panel::Coverage(coverage) => self.replica.set_coverage(coverage),
             Panel::Health(health) => self.health.set(health),
+            Panel::Drains(drains) => self.drains.own.set(drains),
             Panel::Collector(report) => self.collector.set(report),
         }
     }

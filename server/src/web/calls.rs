@@ -6,6 +6,7 @@ use axum::extract::rejection::{JsonRejection, QueryRejection};
 use axum::extract::{Query, State};
 use axum::response::IntoResponse;
 use futures::StreamExt;
+use gracewatch_model::reconcile::Report;
 use gracewatch_model::wire::{Action, Edit, Edited, ObjectBody};
 use gracewatch_model::{Status, Uid, json};
 use http::{StatusCode, header};
@@ -88,6 +89,14 @@ pub(super) async fn logs(
     Ok(([(header::CONTENT_TYPE, "text/plain; charset=utf-8")], Body::from_stream(lines)))
 }
 
+pub(super) async fn reconcile(
+    State(web): State<Web>,
+    query: Parameters<ObjectQuery>,
+) -> Result<Json<Option<Report>>, Refusal> {
+    let object = web.source.feed().get(&query?.uid);
+    Ok(Json(object.and_then(|it| web.source.reconcile_report(&it.summary.key()))))
+}
+
 pub(super) async fn act(
     State(web): State<Web>,
     action: Result<Json<Action>, JsonRejection>,
@@ -98,7 +107,7 @@ pub(super) async fn act(
     }
     let described = format!("{action:?}");
     // On its own task, so that closing the tab cannot stop a write halfway.
-    let acted = tokio::spawn(async move { web.source.act(action).await }).await;
+    let acted = tokio::spawn(async move { web.drains.act(action).await }).await;
     let acted = acted.unwrap_or_else(|error| Err(Status::internal(error.to_string())));
     tracing::info!(action = %described, code = acted.as_ref().map_or_else(|status| status.code, |()| 204), "dashboard request");
     Ok(acted.map(|()| StatusCode::NO_CONTENT)?)

@@ -21,6 +21,7 @@ use tokio_util::sync::CancellationToken;
 pub(crate) use self::access::Access;
 use self::assets::Assets;
 use crate::metrics::{self, METRICS};
+use crate::node_drain::NodeDrains;
 use crate::source::Source;
 
 /// The most YAML that can be pasted at once.
@@ -29,6 +30,7 @@ const MAX_BODY_BYTES: usize = 16 << 20;
 #[derive(Clone)]
 struct Web {
     source: Arc<dyn Source>,
+    drains: NodeDrains,
     access: Arc<Access>,
     assets: Arc<Assets>,
     stopping: CancellationToken,
@@ -40,13 +42,20 @@ pub(crate) fn router(
     access: Access,
     stopping: CancellationToken,
 ) -> Router {
-    let web =
-        Web { source, access: Arc::new(access), assets: Arc::new(Assets::locate()), stopping };
+    let drains = NodeDrains::new(source.clone(), stopping.clone());
+    let web = Web {
+        source,
+        drains,
+        access: Arc::new(access),
+        assets: Arc::new(Assets::locate()),
+        stopping,
+    };
     let guarded = Router::new()
         .route(wire::OBJECT_PATH, get(calls::object))
         .route(wire::DIFF_PATH, get(diff::of_event))
         .route(wire::EXPORT_PATH, get(export::range))
         .route(wire::LOGS_PATH, get(calls::logs))
+        .route(wire::RECONCILE_PATH, get(calls::reconcile))
         .route(wire::ACTION_PATH, post(calls::act))
         .route(wire::EDIT_PATH, post(calls::edit))
         .route("/metrics", get(scrape))

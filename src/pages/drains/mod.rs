@@ -1,8 +1,54 @@
+//! Shutdowns as they happen, node drains, and the workloads whose next shutdown will hurt.
+
+mod nodes;
+mod pods;
+mod workloads;
+
+use gracewatch_model::wire::Mode;
 use leptos::prelude::*;
 
-use crate::components::{Loading, Page};
+use crate::components::{
+    Loading, NamespaceFilter, Notice, Page, SearchBox, SearchError, use_filter,
+};
+use crate::state::use_app;
+
+/// How many more entries a list shows at each click.
+const PAGE: usize = 10;
 
 #[component]
 pub fn DrainsPage() -> impl IntoView {
-    view! { <Page title="Drains"><Loading /></Page> }
+    let (app, filter) = (use_app(), use_filter());
+    let simulation = move || {
+        (app.source.read().mode == Mode::Serve).then(|| view! {
+            <Notice tone="info">"This is a simulation: no container runs. Simulated nodes play out what a kubelet would do."</Notice>
+        })
+    };
+    view! {
+        <Page title="Drains" about="Will this shutdown, rollout or node drain drop requests?">
+            <div class="toolbar"><SearchBox label="Search drains" placeholder="Search pods and workloads" /> <NamespaceFilter /></div>
+            <SearchError /> {simulation}
+            <Show when=move || app.replica.is_loaded() fallback=|| view! { <Loading /> }>
+                <nodes::NodeDrains />
+                <pods::Shutdowns filter gone=false />
+                <pods::Shutdowns filter gone=true />
+                <div class="columns"><workloads::RiskyWorkloads filter /> <nodes::Nodes /></div>
+                <nodes::PlanDialog />
+            </Show>
+        </Page>
+    }
+}
+
+/// A button that raises `shown`, while there are more than that.
+fn more(
+    shown: RwSignal<usize>,
+    total: impl Fn() -> usize + Send + Sync + 'static,
+    what: String,
+) -> AnyView {
+    let hidden = Memo::new(move |_| total().saturating_sub(shown.get()));
+    view! {
+        <button type="button" class="quiet small drain-more" hidden=move || hidden.get() == 0 on:click=move |_| *shown.write() += PAGE>
+            {move || format!("{} more {what}", crate::format::count(hidden.get()))}
+        </button>
+    }
+    .into_any()
 }

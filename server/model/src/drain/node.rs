@@ -157,8 +157,10 @@ pub fn plan_node(view: &(impl View + ?Sized), node: &Summary) -> NodePlan {
         plan.evictions.push(eviction);
     }
     let has_room = has_room(view, node);
+    let startup =
+        if simulation::is_simulated(node) { simulation::STARTUP_SECONDS } else { STARTUP_SECONDS };
     for budget in budgets.into_values() {
-        pace(&mut plan, budget, has_room);
+        pace(&mut plan, budget, has_room.then_some(startup));
     }
     if node.condition("Ready").is_some_and(|ready| ready.holds.is_none())
         && !plan.evictions.is_empty()
@@ -216,7 +218,8 @@ fn has_room(view: &(impl View + ?Sized), drained: &Summary) -> bool {
 }
 
 /// Spreads a budget's pods over rounds: each must be replaced before another may go in its place.
-fn pace(plan: &mut NodePlan, budget: &Summary, has_room: bool) {
+/// `startup` is how long a replacement takes, if there is room for one.
+fn pace(plan: &mut NodePlan, budget: &Summary, startup: Option<i64>) {
     let Some(Budget {
         disruptions_allowed, current_healthy, desired_healthy, expected_pods, ..
     }) = numbers(budget)
@@ -235,10 +238,10 @@ fn pace(plan: &mut NodePlan, budget: &Summary, has_room: bool) {
             continue;
         };
         (eviction.start, eviction.end) = (start, eviction.end.saturating_add(start));
-        if let Some(owner) = eviction.pod.controller().filter(|_| has_room) {
+        if let Some((owner, startup)) = eviction.pod.controller().zip(startup) {
             // A StatefulSet's replacement needs the old pod's name.
             let replaced = if owner.kind == kinds::STATEFUL_SET { eviction.end } else { start };
-            free_at.push(replaced.saturating_add(STARTUP_SECONDS));
+            free_at.push(replaced.saturating_add(startup));
         }
     }
     let blocks = covered.iter().any(|it| it.blocked);

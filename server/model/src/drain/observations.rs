@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::Timeline;
 use super::simulation::Act;
+use super::{Timeline, plan_node};
 use crate::summary::{Deletion, Endpoint, Phase};
-use crate::wire::{Change, ChangeType, Event};
+use crate::wire::{Change, ChangeType, DrainEnd, DrainedPod, Event, NodeDrain, Refusal};
 use crate::{Detail, ObjectKey, Str, Summary, Time, Uid, View, kinds};
 
 /// How many pods are remembered. Up to twice as many are held between prunings.
@@ -21,6 +21,8 @@ pub struct Observations {
     records: FxHashMap<Uid, Record>,
     /// By the pod's name, since that is all that an endpoint's summary has.
     sightings: FxHashMap<ObjectKey, Vec<Sighting>>,
+    /// When each node was last seen to be cordoned.
+    cordons: FxHashMap<Uid, Time>,
 }
 
 /// One pod's own changes.
@@ -99,8 +101,16 @@ impl Observations {
                 self.sight(it.about.clone(), Sighting { at: it.at.unwrap_or(event.at), what });
                 true
             }
+            Detail::Node { unschedulable: true }
+                if change.previous.as_ref().is_some_and(|it| it.detail != change.object.detail) =>
+            {
+                let latest = self.cordons.entry(change.object.uid.clone()).or_insert(event.at);
+                *latest = event.at.max(*latest);
+                true
+            }
             _ => false,
         };
+        prune(&mut self.cordons, |at| *at);
         prune(&mut self.records, |record| record.mark.requested);
         prune(&mut self.sightings, |all| all.iter().map(|it| it.at).max().unwrap_or_default());
         noted
@@ -178,6 +188,64 @@ impl Observations {
         let mut gone: Vec<_> = ran.filter_map(|it| Some((&it.last.1, it.gone?.0))).collect();
         gone.sort_by(|a, b| (b.1, &a.0.name).cmp(&(a.1, &b.0.name)));
         gone
+    }
+
+    /// A drain that someone else runs, pieced together from a cordoned node and its pods. Refusals
+    /// cannot be seen from outside, so those given are the ones that the budgets lead one to expect.
+    /// `None` until a pod has been evicted, unless the cordon itself was seen.
+    pub fn drain_of(&self, view: &(impl View + ?Sized), node: &Summary) -> Option<NodeDrain> {
+        if node.detail != (Detail::Node { unschedulable: true }) {
+            return None;
+        }
+        let cordoned = self.cordons.get(&node.uid).copied();
+        let is_evicted = |pod: &Summary| pod.pod().is_some_and(|it| it.evicted);
+        let belongs = |pod: &Summary, mark: Deletion| match cordoned {
+            Some(cordoned) => {
+                mark.requested >= cordoned.floor()
+                    || view.by_key(&pod.key()).is_some_and(|it| it.uid == pod.uid)
+            }
+            None => is_evicted(pod),
+        };
+        let leaving = |pod: &Summary, mark: Deletion, gone| DrainedPod {
+            evicted: Some(mark.requested),
+            deadline: Some(mark.deadline),
+            gone,
+            ..DrainedPod::new(pod.target())
+        };
+        let mut pods = Vec::new();
+        for Record { last: (_, pod), mark, gone, .. } in self.records.values() {
+            if let Some((gone, _)) =
+                gone.filter(|_| pod.node.as_ref() == Some(&node.name) && belongs(pod, *mark))
+            {
+                pods.push(leaving(pod, *mark, Some(gone)));
+            }
+        }
+        let mut has_begun = !pods.is_empty();
+        for planned in plan_node(view, node).evictions {
+            has_begun |= is_evicted(&planned.pod);
+            let expected = |budget: ObjectKey| Refusal {
+                message: format!("The disruption budget {} allows no eviction", budget.name),
+                budget: Some(budget.name),
+                count: 0,
+            };
+            pods.push(match planned.pod.deletion {
+                Some(mark) => leaving(&planned.pod, mark, None),
+                None => DrainedPod {
+                    refusal: planned.budget.filter(|_| planned.blocked).map(expected),
+                    ..DrainedPod::new(planned.pod.target())
+                },
+            });
+        }
+        let first = pods.iter().filter_map(|it| it.evicted).min().filter(|_| has_begun);
+        let started = cordoned.or(first)?;
+        let last_gone = pods.iter().try_fold(started, |last, it| Some(it.gone?.max(last)));
+        pods.sort_by_cached_key(|it| it.pod.key.clone());
+        Some(NodeDrain {
+            node: node.target(),
+            started,
+            end: last_gone.map(|at| (at, DrainEnd::Drained)),
+            pods,
+        })
     }
 
     /// The timeline of a pod that is terminating or gone. `None` for any other object.

@@ -8,6 +8,8 @@ use crate::{Str, Summary, Time, View, kinds};
 /// The label, with the value `true`, of a node that is simulated.
 pub const SIMULATED: &str = "gracewatch.io/simulated";
 
+/// How long a pod takes to become ready, unless an annotation says otherwise.
+pub const STARTUP_SECONDS: i64 = 1;
 /// How long an exec or httpGet hook takes, unless an annotation says otherwise.
 const DEFAULT_HOOK_SECONDS: i64 = 5;
 

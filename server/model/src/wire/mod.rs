@@ -1,11 +1,13 @@
 //! What the server and the dashboard say to each other. The two always ship together, so this is
 //! not a stable interface.
 
+mod drain;
 mod frame;
 mod packed;
 mod panel;
 mod request;
 
+pub use self::drain::*;
 pub use self::frame::*;
 pub use self::packed::{PackedEvents, PackedObjects};
 pub use self::panel::*;

@@ -14,6 +14,8 @@ pub enum Panel {
     Coverage(Arc<Coverage>),
     Health(Health),
     Collector(CollectorReport),
+    /// The node drains that this server runs or ran, the newest first.
+    Drains(Vec<super::NodeDrain>),
 }
 
 /// What the source is, and what it can do.

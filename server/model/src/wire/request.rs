@@ -13,6 +13,8 @@ pub const DIFF_PATH: &str = "/api/diff";
 pub const EXPORT_PATH: &str = "/api/export";
 /// `GET ?uid=UID&container=NAME`. Streams a pod's log as plain text.
 pub const LOGS_PATH: &str = "/api/logs";
+/// `GET ?uid=UID`. Replies with a [`Report`](crate::reconcile::Report), or `null`.
+pub const RECONCILE_PATH: &str = "/api/reconcile";
 /// `POST` an [`Action`]. Replies 204.
 pub const ACTION_PATH: &str = "/api/action";
 /// `POST` an [`Edit`]. Replies with an [`Edited`] for each object in it.
@@ -46,6 +48,14 @@ pub enum Action {
     Cordon {
         target: Target,
         unschedulable: bool,
+    },
+    /// Cordons a node and evicts its pods. The drain goes on in the server.
+    DrainNode {
+        target: Target,
+    },
+    /// Stops the evictions. The node stays cordoned.
+    CancelDrain {
+        target: Target,
     },
     /// Removes one finalizer from the metadata, or from a Namespace's spec. It fails if the object
     /// is no longer at `version`.

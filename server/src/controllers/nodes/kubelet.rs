@@ -1,6 +1,6 @@
 //! A simulated node's work on one pod: start it, let a Job's pod finish, and shut it down.
 
-use gracewatch_model::drain::simulation::{is_on_simulated_node, is_simulated};
+use gracewatch_model::drain::simulation::{self, is_on_simulated_node, is_simulated};
 use gracewatch_model::json::{self, Lenient};
 use gracewatch_model::reconcile::{Error, Outcome};
 use gracewatch_model::summary::Phase;
@@ -14,7 +14,6 @@ use crate::store::{Event, Snapshot};
 const STARTUP_SECONDS: &str = "gracewatch.io/startup-seconds";
 const RUN_SECONDS: &str = "gracewatch.io/run-seconds";
 const EXIT_CODE: &str = "gracewatch.io/exit-code";
-const DEFAULT_STARTUP_SECONDS: i64 = 1;
 const DEFAULT_RUN_SECONDS: i64 = 5;
 /// The `imageID` of a container that a simulated node started.
 const NO_IMAGE: &str = "simulated";
@@ -62,7 +61,7 @@ fn reconcile(run: &mut Run) -> Reconciled {
     // A loaded pod that could not start, for want of an image say, still cannot.
     let is_untried = STATUS_LISTS.iter().all(|list| run.object["status"][list].items().is_empty());
     if pod.pod().is_some_and(|pod| pod.phase == Phase::Pending) && is_untried {
-        let seconds = annotation(run, STARTUP_SECONDS).unwrap_or(DEFAULT_STARTUP_SECONDS);
+        let seconds = annotation(run, STARTUP_SECONDS).unwrap_or(simulation::STARTUP_SECONDS);
         let ready_at = pod.created.unwrap_or_default().plus_seconds(seconds);
         if run.now < ready_at {
             return wait_until(run.now, ready_at, "its containers to start");

@@ -47,13 +47,21 @@ pub(crate) fn web(replicas: i64, sleep: i64) -> Value {
 impl Cluster {
     /// With the simulated nodes `a` and `b`.
     pub(crate) async fn new() -> Self {
-        let cluster = Self::on(testing::store().await);
+        Self::on(testing::store().await).with_nodes().await
+    }
+
+    /// For a store whose controllers run already.
+    pub(crate) fn beside(store: Store) -> Self {
+        Self { store, controllers: Controllers::default() }
+    }
+
+    pub(crate) async fn with_nodes(self) -> Self {
         for name in ["a", "b"] {
             let labels = json!({"gracewatch.io/simulated": "true", "name": name});
             let node = json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": name, "labels": labels}});
-            cluster.store.create(node).await.unwrap();
+            self.store.create(node).await.unwrap();
         }
-        cluster
+        self
     }
 
     fn on(store: Store) -> Self {

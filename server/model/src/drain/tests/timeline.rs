@@ -59,22 +59,22 @@ fn signals_on_a_real_cluster_are_marked_as_inferred() {
     use Moment::*;
     let timeline = afterwards(&real_shutdown(30, 137));
     assert_eq!(
-        marks(&timeline.containers[0]),
+        marks(&timeline.lanes.containers[0]),
         [(1, StopBegan, false), (16, Sigterm, true), (30, Sigkill, true)]
     );
     assert_eq!(
-        marks(&timeline.endpoint),
+        marks(&timeline.lanes.endpoint),
         [(1, Draining, false), (14, PoolClosed, true), (30, NotReady, false)]
     );
     let observed: Vec<_> =
-        timeline.containers[0].observed(at(20)).iter().map(|it| (it.stage, it.to)).collect();
+        timeline.lanes.containers[0].observed(at(20)).iter().map(|it| (it.stage, it.to)).collect();
     assert_eq!(observed, [(Stage::PreStop, at(16)), (Stage::Stopping, at(20))]);
 }
 
 #[test]
 fn the_verdict_and_the_grace_outlive_the_pod() {
     let timeline = afterwards(&real_shutdown(30, 137));
-    assert_eq!((timeline.requested, timeline.deadline), (REQUEST, at(30)));
+    assert_eq!((timeline.lanes.requested, timeline.lanes.deadline), (REQUEST, at(30)));
     assert_eq!(risks(&timeline), [Risk::KilledAtDeadline, Risk::LastEndpoint]);
     assert_eq!(risks(&afterwards(&real_shutdown(18, 0))), [Risk::LastEndpoint]);
 }
@@ -118,4 +118,23 @@ fn healthy_replicas_keep_one_shape() {
         read(&pod).shape.clone()
     };
     assert_eq!(shape("a", 1), shape("b", 2));
+}
+
+#[test]
+fn a_drain_from_elsewhere_is_pieced_together() {
+    let open = object("v1", "Node", "a", json!({}));
+    let cordoned = object("v1", "Node", "a", json!({"unschedulable": true}));
+    let mut observations = Observations::default();
+    let staying = cluster(&[pod("q", sleep(5))]);
+    assert_eq!(observations.drain_of(&staying, &read(&cordoned)), None);
+
+    observations.observe(&row(0, ChangeType::Modified, Some(&open), &cordoned));
+    real_shutdown(18, 0).iter().for_each(|row| _ = observations.observe(row));
+    let running = observations.drain_of(&staying, &read(&cordoned)).unwrap();
+    let pods: Vec<_> = running.pods.iter().map(|it| (it.evicted, it.gone)).collect();
+    assert_eq!((pods, running.end), (vec![(Some(REQUEST), Some(at(18))), (None, None)], None));
+    assert_eq!(
+        observations.drain_of(&cluster(&[]), &read(&cordoned)).unwrap().end.unwrap().0,
+        at(18)
+    );
 }

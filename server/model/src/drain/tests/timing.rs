@@ -139,7 +139,7 @@ proptest! {
         let simulated = simulation::script(&terminating).into_iter().find(|it| it.act == Act::PoolClosed);
         prop_assert_eq!(simulated.map(|it| it.at), Some(close));
         prop_assert_eq!(at(assess_pod(&view, &read(&running), Some(grace)).unwrap().pool_close), close);
-        prop_assert_eq!(Observations::default().timeline(&view, &terminating).unwrap().endpoint.planned[0].to, close);
+        prop_assert_eq!(Observations::default().timeline(&view, &terminating).unwrap().lanes.endpoint.planned[0].to, close);
         prop_assert_eq!(endpoint_state(&terminating, close.plus_millis(-1)), Some(EndpointState::Draining));
         prop_assert_eq!(endpoint_state(&terminating, close), Some(EndpointState::Unhealthy));
     }

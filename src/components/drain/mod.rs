@@ -1,0 +1,14 @@
+//! Shutdowns and node drains, for the drains page and an object's page.
+
+mod chart;
+mod gantt;
+mod plan;
+mod scale;
+mod timeline;
+mod verdict;
+
+pub use self::chart::ShutdownChart;
+pub use self::gantt::NodeDrainProgress;
+pub use self::plan::{CordonButton, NodeDrainPlan};
+pub use self::timeline::PodTimeline;
+pub use self::verdict::{Findings, VerdictBadge};

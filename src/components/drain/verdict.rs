@@ -1,0 +1,34 @@
+use gracewatch_model::drain::{Assessment, Finding, Verdict};
+use leptos::prelude::*;
+
+use crate::components::{Badge, Notice};
+
+fn tone(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Safe => "good",
+        Verdict::Unknown => "busy",
+        Verdict::AtRisk => "bad",
+    }
+}
+
+#[component]
+pub fn VerdictBadge(verdict: Verdict) -> impl IntoView {
+    view! { <Badge tone=tone(verdict) text=verdict.label() /> }
+}
+
+/// Why a shutdown is safe, or each of its risks with the fix.
+#[component]
+pub fn Findings(assessment: Assessment) -> impl IntoView {
+    if assessment.findings.is_empty() {
+        return view! { <Notice tone="good">{assessment.reason}</Notice> }.into_any();
+    }
+    let finding = |Finding { risk, reason, fix }| {
+        view! {
+            <Notice tone=tone(risk.verdict())>
+                <p><strong>{risk.title()} ". "</strong> {reason}</p>
+                <p class="muted">"Fix: " {fix}</p>
+            </Notice>
+        }
+    };
+    view! { <div class="stack tight">{assessment.findings.into_iter().map(finding).collect_view()}</div> }.into_any()
+}

@@ -1,0 +1,46 @@
+use std::sync::Arc;
+
+use gracewatch_model::Summary;
+use gracewatch_model::drain::{Assessment, risky_workloads};
+use leptos::prelude::*;
+
+use super::{PAGE, more};
+use crate::components::drain::VerdictBadge;
+use crate::components::{Card, ObjectLink};
+use crate::state::search::Filter;
+use crate::state::use_app;
+
+/// A verdict on every workload is too much work to do at each change of a large cluster.
+const REFRESH_SECONDS: i64 = 5;
+
+#[component]
+pub(super) fn RiskyWorkloads(filter: Memo<Filter>) -> impl IntoView {
+    let app = use_app();
+    let period = Memo::new(move |_| app.clock.now().millis() / 1000 / REFRESH_SECONDS);
+    let all = Memo::new(move |_| {
+        period.track();
+        app.replica.past().track();
+        app.replica.with_untracked(risky_workloads)
+    });
+    let risky = Memo::new(move |_| {
+        all.read().iter().filter(|(it, _)| filter.read().matches(it)).cloned().collect::<Vec<_>>()
+    });
+    let shown = RwSignal::new(PAGE);
+    let row = |(workload, assessment): &(Arc<Summary>, Assessment)| {
+        view! {
+            <li>
+                <ObjectLink object=workload.key() show_namespace=true />
+                <span class="muted small" title=assessment.reason.clone()>{assessment.findings.first().map(|it| it.risk.title())}</span>
+                <VerdictBadge verdict=assessment.verdict />
+            </li>
+        }
+    };
+    view! {
+        <Card title="Workloads whose shutdown is not safe">
+            <p class="muted" hidden=move || !risky.read().is_empty()>"None among the Deployments, StatefulSets and DaemonSets shown."</p>
+            <ul class="plain drain-list">{move || risky.read().iter().take(shown.get()).map(row).collect_view()}</ul>
+            {more(shown, move || risky.read().len(), "workloads".into())}
+        </Card>
+    }
+    .into_any()
+}

@@ -1,0 +1,76 @@
+//! Shutdowns and node drains. The log is folded only when a page asks, and then from where it left off.
+
+use gracewatch_model::drain::Observations;
+use gracewatch_model::wire::NodeDrain;
+use gracewatch_model::{Graph, Summary, Time};
+use leptos::prelude::*;
+
+use super::{Log, Replica};
+
+#[derive(Clone, Copy)]
+pub struct Drains {
+    /// The node drains that the server runs or ran.
+    pub(super) own: RwSignal<Vec<NodeDrain>>,
+    fold: StoredValue<Fold>,
+    log: Log,
+    /// Changes when history arrives, which leaves the graph as it is.
+    revision: Memo<u64>,
+    replica: Replica,
+}
+
+#[derive(Default)]
+struct Fold {
+    observations: Observations,
+    /// The log's revision and the moment on display. The fold starts again when either changes.
+    basis: (u64, Option<Time>),
+    last_row: Option<u64>,
+}
+
+impl Drains {
+    pub(super) fn new(log: Log, replica: Replica) -> Self {
+        let revision = Memo::new(move |_| log.with(|_| log.revision()));
+        Self { own: RwSignal::default(), fold: StoredValue::default(), log, revision, replica }
+    }
+
+    /// Reads the graph and what was seen up to the moment on display. Tracked like
+    /// [`Replica::with_throttled`].
+    pub fn with<T>(self, read: impl FnOnce(&Graph, &Observations) -> T) -> T {
+        let basis = (self.revision.get(), self.replica.past().get());
+        self.log.with_untracked(|rows| {
+            let mut fold = self.fold.write_value();
+            if fold.basis != basis {
+                *fold = Fold { basis, ..Fold::default() };
+            }
+            let unseen =
+                rows.iter().rposition(|row| Some(row.id) == fold.last_row).map_or(0, |it| it + 1);
+            for row in rows.range(unseen..).filter(|row| basis.1.is_none_or(|past| row.at <= past))
+            {
+                fold.observations.observe(row);
+            }
+            fold.last_row = rows.back().map(|row| row.id);
+        });
+        self.replica.with_throttled(|graph| read(graph, &self.fold.read_value().observations))
+    }
+
+    /// A node's latest drain, and whether the server runs or ran it.
+    pub fn of_node(self, node: &Summary) -> Option<(NodeDrain, bool)> {
+        let own = self.own.read().iter().find(|it| it.node.uid == node.uid).cloned();
+        // The server's account is of the present; the past is pieced together like anyone's drain.
+        let own = own.filter(|_| self.replica.past().get().is_none());
+        if let Some(running) = own.clone().filter(|it| it.end.is_none()) {
+            return Some((running, true));
+        }
+        let ended = own.as_ref().and_then(|it| it.end.as_ref()).map(|(at, _)| *at);
+        let is_later = |drain: &NodeDrain| {
+            let latest =
+                drain.pods.iter().filter_map(|it| it.evicted).fold(drain.started, Time::max);
+            Some(latest) > ended
+        };
+        let other = self.with(|graph, seen| seen.drain_of(graph, node)).filter(is_later);
+        other.map(|it| (it, false)).or(own.map(|it| (it, true)))
+    }
+
+    pub fn has_own(self, node: &Summary) -> bool {
+        self.own.read().iter().any(|it| it.node.uid == node.uid)
+    }
+}

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
+use super::protection::holding_user;
 use super::{Action, Cause, Step, awaited, step};
 use crate::owner::{Owner, Unknown};
 use crate::summary::OwnerRef;
-use crate::view::first_user;
 use crate::{Policy, Summary, View, finalizers};
 
 pub(super) fn judge_dependent(view: &(impl View + ?Sized), object: &Arc<Summary>) -> Vec<Step> {
@@ -28,10 +28,7 @@ pub(super) fn judge_dependent(view: &(impl View + ?Sized), object: &Arc<Summary>
         return vec![step(object, Action::Disown(uids))];
     };
 
-    let goes_too = |user: &Summary| {
-        controller.zip(user.controller()).is_some_and(|(ours, theirs)| ours.uid == theirs.uid)
-    };
-    if let Some(user) = first_user(view, &object.key(), goes_too) {
+    if let Some(user) = holding_user(view, object) {
         return vec![step(object, Action::LeaveFor(user.clone()))];
     }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Action, Step, step};
+use crate::owner::Owner;
 use crate::view::first_user;
 use crate::{Detail, Summary, View, finalizers, kinds};
 
@@ -43,13 +44,22 @@ pub(super) fn release_volume(view: &(impl View + ?Sized), volume: &Arc<Summary>)
     unbound.then(|| step(volume, Action::Lift(finalizers::VOLUME_PROTECTION)))
 }
 
+/// The user for which the collector leaves `object`. One that goes with the same controller does
+/// not count.
+pub(super) fn holding_user<'a>(view: &'a (impl View + ?Sized), object: &Summary) -> Option<&'a Arc<Summary>> {
+    first_user(view, &object.key(), |user| {
+        let controllers = object.controller().zip(user.controller());
+        controllers.is_some_and(|(ours, theirs)| ours.uid == theirs.uid && Owner::of(view, object, ours).lets_go())
+    })
+}
+
 /// A purge cannot be undone, so it waits for the grace, every other finalizer and every user.
 pub(super) fn purge_bucket(view: &(impl View + ?Sized), bucket: &Arc<Summary>) -> Option<Step> {
     let in_grace = bucket.deletion.is_some_and(|deletion| deletion.has_grace());
     if in_grace || bucket.finalizers.iter().any(|it| it != finalizers::PURGE) {
         return None;
     }
-    let action = match first_user(view, &bucket.key(), |_| false) {
+    let action = match holding_user(view, bucket) {
         Some(user) => Action::LeaveFor(user.clone()),
         None => Action::Purge,
     };

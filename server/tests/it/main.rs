@@ -2,4 +2,11 @@
 
 #![allow(clippy::unwrap_used, dead_code)]
 
+mod command_line;
+mod crashes;
+mod data_folder;
+mod limits;
+mod platform;
+mod security;
 mod support;
+mod watches;

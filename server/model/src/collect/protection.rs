@@ -46,10 +46,15 @@ pub(super) fn release_volume(view: &(impl View + ?Sized), volume: &Arc<Summary>)
 
 /// The user for which the collector leaves `object`. One that goes with the same controller does
 /// not count.
-pub(super) fn holding_user<'a>(view: &'a (impl View + ?Sized), object: &Summary) -> Option<&'a Arc<Summary>> {
+pub(super) fn holding_user<'a>(
+    view: &'a (impl View + ?Sized),
+    object: &Summary,
+) -> Option<&'a Arc<Summary>> {
     first_user(view, &object.key(), |user| {
         let controllers = object.controller().zip(user.controller());
-        controllers.is_some_and(|(ours, theirs)| ours.uid == theirs.uid && Owner::of(view, object, ours).lets_go())
+        controllers.is_some_and(|(ours, theirs)| {
+            ours.uid == theirs.uid && Owner::of(view, object, ours).lets_go()
+        })
     })
 }
 

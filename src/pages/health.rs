@@ -50,7 +50,7 @@ pub fn HealthPage() -> impl IntoView {
         }
     };
     view! {
-        <Page title="Watch health" about="An answer is only as good as what can be seen. This is what can.">
+        <Page title="Watch health" about="Which kinds are in view, how current they are, and what is hidden.">
             {content}
         </Page>
     }
@@ -103,10 +103,10 @@ fn totals(rows: Memo<Vec<Row>>, mode: Mode) -> AnyView {
     ];
     if mode == Mode::Connect {
         tiles.extend([
-            tile("Stale or unavailable", "bad", |row| {
+            tile("Stale or unavailable kinds", "bad", |row| {
                 matches!(row.state, State::Stale | State::Unavailable).into()
             }),
-            tile("Hidden from you", "busy", |row| (row.state == State::Hidden).into()),
+            tile("Hidden kinds", "busy", |row| (row.state == State::Hidden).into()),
             tile("Watch restarts", "", |row| row.restarts as usize),
         ]);
     }
@@ -117,15 +117,19 @@ fn out_of_sight(rows: Memo<Vec<Row>>) -> AnyView {
     let coverage = use_app().replica.coverage();
     let limits = Memo::new(move |_| {
         let mut groups = Vec::<(String, Vec<String>)>::new();
-        for row in rows.read().iter() {
-            let why = match row.state {
-                State::Hidden => "You may not list these:".into(),
-                State::Partial => format!("Watched only in {}:", row.namespaces.join(", ")),
-                _ => continue,
+        let (rows, coverage) = (rows.read(), coverage.read());
+        let in_state = |state| rows.iter().filter(move |row| row.state == state);
+        for row in in_state(State::Partial).chain(in_state(State::Hidden)) {
+            let why = match row.namespaces.as_slice() {
+                [] => "You may not list these:".into(),
+                [only] => format!("Watched only in the namespace {only}:"),
+                several => format!("Watched only in the namespaces {}:", several.join(", ")),
             };
+            let needs_group = coverage.catalog.shortest_name(&row.kind).contains('.');
+            let name = if needs_group { row.kind.to_string() } else { row.kind.kind.to_string() };
             match groups.iter_mut().find(|(known, _)| *known == why) {
-                Some((_, kinds)) => kinds.push(row.kind.to_string()),
-                None => groups.push((why, vec![row.kind.to_string()])),
+                Some((_, kinds)) => kinds.push(name),
+                None => groups.push((why, vec![name])),
             }
         }
         groups

@@ -79,7 +79,7 @@ fn chooser(is_open: RwSignal<bool>) -> AnyView {
                 "Every open tab follows, and the timeline starts again. Your kubeconfig is not changed. "
                 <code>"--allow-writes"</code> " holds only for the context that gracewatch started with."
             </p>
-            {move || failure.get().map(|status| view! { <Failure title="The context was not switched" status /> })}
+            {move || failure.get().map(|status| view! { <Failure title="The context was not switched." status /> })}
             <ul class="plain stack tight contexts">
                 {app.source.get_untracked().contexts.into_iter().map(choice).collect_view()}
             </ul>

@@ -8,10 +8,16 @@ const SAVE_HINT: &str = "save objects with `kubectl get -o yaml` or `-o json`";
 
 pub(super) fn object(object: &Value) -> Result<(), String> {
     let (kind, metadata) = (object["kind"].text(), &object["metadata"]);
-    if !object.is_object() {
+    if object.text().contains(":\u{a0}") {
+        return Err(
+            "a no-break space follows a colon, as in text from a web page; use a space".into()
+        );
+    } else if !object.is_object() {
         return Err(format!("this is {}, not a Kubernetes object; {SAVE_HINT}", describe(object)));
     } else if kind.is_empty() {
         return Err("this object has no `kind`; the file may be cut short".into());
+    } else if !kind.chars().all(|it| it.is_ascii_alphanumeric() || it == '-') {
+        return Err(format!("{kind:?} is not a kind, which has only ASCII letters and digits"));
     } else if kind == "Status" && object["status"] == "Failure" {
         return Err(format!("this is an API server's refusal: {}", object["message"].text()));
     } else if kind == "Table" && object["rows"].is_array() {
@@ -22,6 +28,7 @@ pub(super) fn object(object: &Value) -> Result<(), String> {
     let name = metadata["name"].as_str().or(metadata["generateName"].as_str());
     let name = name.unwrap_or_default();
     fields(metadata)
+        .and_then(|()| numbers(object))
         .map_err(|cause| format!("{}: {cause}", format!("{kind} {name}").trim_end()))?;
     if name.is_empty() && metadata["generateName"].text().is_empty() {
         return Err(format!("this {kind} has no `metadata.name`"));
@@ -39,6 +46,7 @@ fn fields(metadata: &Value) -> Result<(), String> {
     };
     for name in ["name", "generateName", "namespace", "uid"] {
         field(name, "a string (put it in quotes)", Value::is_string)?;
+        field(name, "free of spaces at its ends", |it| it.text().trim() == it.text())?;
     }
     for name in ["creationTimestamp", "deletionTimestamp"] {
         field(name, "a time such as 2026-01-31T12:00:00Z", |it| it.time().is_some())?;
@@ -55,6 +63,27 @@ fn fields(metadata: &Value) -> Result<(), String> {
             "the label `{key}` must be a string (put it in quotes), not {}",
             describe(value)
         )),
+        None => Ok(()),
+    }
+}
+
+/// The numbers that a forecast of a built-in workload rests on.
+fn numbers(object: &Value) -> Result<(), String> {
+    if object["apiVersion"].text().contains('.') {
+        return Ok(());
+    }
+    let spec = &object["spec"];
+    let pods = [spec, &spec["template"]["spec"], &spec["jobTemplate"]["spec"]["template"]["spec"]];
+    let graces =
+        pods.map(|pod| ("terminationGracePeriodSeconds", &pod["terminationGracePeriodSeconds"]));
+    let containers = pods.iter().flat_map(|pod| [&pod["containers"], &pod["initContainers"]]);
+    let hooks = containers.flat_map(Lenient::items).map(|it| &it["lifecycle"]["preStop"]);
+    let sleeps = hooks.map(|hook| ("preStop.sleep.seconds", &hook["sleep"]["seconds"]));
+    let mut numbers = sleeps.chain(graces).chain([("replicas", &spec["replicas"])]);
+    match numbers.find(|(_, value)| !value.is_null() && !value.is_i64()) {
+        Some((name, value)) => {
+            Err(format!("`{name}` must be a whole number, not {}", describe(value)))
+        }
         None => Ok(()),
     }
 }

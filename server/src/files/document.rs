@@ -122,6 +122,7 @@ fn open(
         return Ok(());
     }
     if !is_list(&value, value["items"].is_array()) {
+        json::mend_whole_numbers(&mut value);
         return visit(origin, value);
     }
     match value.get_mut("items").map(Value::take) {

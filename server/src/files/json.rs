@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use serde_json::{Map, Value};
+use serde_json::{Map, Number, Value};
 
 use super::document::{Document, Item, Sink};
 use super::text::Lines;
@@ -56,6 +56,23 @@ fn parse_fields(origin: &Origin, fields: BTreeMap<String, &RawValue>) -> Result<
 /// Parses a part of a file that begins at `origin`.
 pub(super) fn parse<'a, T: Deserialize<'a>>(origin: &Origin, json: &'a str) -> Result<T, Error> {
     serde_json::from_str(json).map_err(|error| explain(origin, &error))
+}
+
+/// kubectl sends `30.0` as `30`.
+pub(super) fn as_whole(number: f64) -> Option<Number> {
+    const EXACT: f64 = (1u64 << 53) as f64;
+    (number.fract() == 0.0 && number.abs() < EXACT).then(|| (number as i64).into())
+}
+
+pub(super) fn mend_whole_numbers(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(mend_whole_numbers),
+        Value::Object(fields) => fields.values_mut().for_each(mend_whole_numbers),
+        Value::Number(number) if number.is_f64() => {
+            *number = number.as_f64().and_then(as_whole).unwrap_or_else(|| number.clone());
+        }
+        _ => {}
+    }
 }
 
 pub(super) fn explain(start: &Origin, error: &serde_json::Error) -> Error {

@@ -10,7 +10,7 @@ use gracewatch_model::{Catalog, GroupKind, Status, Str, Time, kinds};
 use serde_json::Value;
 
 use super::settle::{self, Draft};
-use super::{Error, Loaded, Origin, Recorded, Step, check, document, newest, paths, text};
+use super::{Error, Loaded, Object, Origin, Recorded, Step, check, document, newest, paths, text};
 
 /// Reads files into one set of objects. Later files win over earlier ones.
 pub struct Reader {
@@ -109,6 +109,7 @@ impl Reader {
         check::object(&object).map_err(|cause| origin.error(cause))?;
         self.newest = self.newest.max(newest::of(&object));
         let draft = Draft::new(origin, &object);
+        self.check_spelling(&draft.object)?;
         if draft.object.key.kind == kinds::DEFINITION {
             let info = crate::registry::defined_kind(&object).info;
             if !info.kind.kind.is_empty() && !info.kind.group.is_empty() {
@@ -116,6 +117,24 @@ impl Reader {
             }
         }
         Ok(draft)
+    }
+
+    /// A misspelt built-in kind would pass for an unknown one, to which no rule applies.
+    fn check_spelling(&mut self, Object { key, origin, .. }: &Object) -> Result<(), Error> {
+        if self.catalog.get(&key.kind).is_some() || key.kind.group.contains('.') {
+            return Ok(());
+        }
+        let mut kinds = self.catalog.iter();
+        let Some(meant) = kinds.find(|it| it.kind.kind.eq_ignore_ascii_case(&key.kind.kind)) else {
+            return Ok(());
+        };
+        let hint = format!("`apiVersion: {}` and `kind: {}`", meant.api_version(), meant.kind.kind);
+        if meant.kind.kind != key.kind.kind {
+            return Err(origin.error(format!("there is no kind {}; write {hint}", key.kind.kind)));
+        }
+        self.warnings
+            .push(origin.error(format!("{key} is read as an unknown kind; today it has {hint}")));
+        Ok(())
     }
 
     fn event(&mut self, origin: Origin, mut line: Value) -> Result<(), Error> {

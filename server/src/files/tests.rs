@@ -37,7 +37,9 @@ fn every_saved_form_reads_like_the_clean_file() {
     let utf16 =
         |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
     let log = "\n==== START logs for container a of pod b/c ====\n{oops\n==== END logs for container a ====\n";
-    let forms: [(&str, Vec<u8>); 13] = [
+    let forms: [(&str, Vec<u8>); 15] = [
+        ("Markdown", format!("```yaml\n{STUCK}```\n").into()),
+        ("whole numbers with a point", list.replace("Seconds\": 30", "Seconds\": 30.0").into()),
         ("CRLF", STUCK.replace('\n', "\r\n").into()),
         ("byte-order mark", format!("\u{feff}{list}").into()),
         (
@@ -79,7 +81,15 @@ fn scalars_and_merges_read_as_in_kubectl() {
 fn errors_name_the_line_and_the_cause() {
     let laughs: String =
         (1..12).map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(9))).collect();
-    let cases: [(Vec<u8>, &str); 14] = [
+    let cases: [(Vec<u8>, &str); 16] = [
+        (
+            POD.replace("Pod", "pod").into(),
+            "there is no kind pod; write `apiVersion: v1` and `kind: Pod`",
+        ),
+        (
+            format!("{POD}spec: {{terminationGracePeriodSeconds: '60'}}").into(),
+            "must be a whole number",
+        ),
         (STUCK[..STUCK.rfind("- apiVersion").unwrap()].into(), "may be cut short"),
         (format!("{POD}{POD}").into(), "line 6: `kind` appears twice"),
         (

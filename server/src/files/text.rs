@@ -63,24 +63,25 @@ fn utf16_of(bytes: &[u8]) -> Option<&'static Encoding> {
 }
 
 /// Blanks what tools put between documents: byte-order marks where files were joined, kubectl's
-/// warnings, and the logs in the output of `kubectl cluster-info dump`.
+/// warnings, the fence of a Markdown block, a `//` heading, and the logs in the output of `kubectl cluster-info dump`.
 fn without_noise(text: Cow<'_, str>) -> Cow<'_, str> {
     const LOG_START: &str = "==== START logs for ";
     const LOG_END: &str = "==== END logs for ";
-    const WARNING: &str = "Warning: ";
+    const FENCE: &str = "```";
+    let is_heading = |line: &str| ["Warning: ", "//", FENCE].iter().any(|it| line.starts_with(it));
 
     let text = match text {
         Cow::Borrowed(text) => Cow::Borrowed(text.trim_start_matches(BYTE_ORDER_MARK)),
         owned => owned,
     };
-    if !text.contains(BYTE_ORDER_MARK) && !text.contains(LOG_START) && !text.starts_with(WARNING) {
+    if !text.contains(BYTE_ORDER_MARK) && !text.contains(LOG_START) && !is_heading(&text) {
         return text;
     }
     let (mut clean, mut in_log, mut at_top) = (String::with_capacity(text.len()), false, true);
     for line in text.split_inclusive('\n').map(|it| it.trim_start_matches(BYTE_ORDER_MARK)) {
-        at_top &= line.starts_with(WARNING);
+        at_top &= is_heading(line);
         in_log |= line.starts_with(LOG_START);
-        clean.push_str(if in_log || at_top { "\n" } else { line });
+        clean.push_str(if in_log || at_top || line.starts_with(FENCE) { "\n" } else { line });
         in_log &= !line.contains(LOG_END);
     }
     Cow::Owned(clean)

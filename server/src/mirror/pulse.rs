@@ -8,7 +8,7 @@ use gracewatch_model::{Status, Time};
 use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, timeout};
 
-use super::upstream::{JSON, SILENT, Upstream, within};
+use super::upstream::{JSON, SILENT, Upstream};
 use crate::feed::Feed;
 
 /// Together these bound how long a frozen server goes unnoticed.
@@ -60,11 +60,10 @@ impl Pulse {
         let (mut heard, mut was_gone) = (feed.now(), false);
         let mut sign_in = SignIn { next: Instant::now(), pause: INTERVAL };
         loop {
+            let asked = Instant::now();
             let mut trouble = ask(upstream).await.err();
-            if trouble.is_none()
-                && self.outage().is_none()
-                && feed.now().millis_since(heard) > SLEEP_MILLIS
-            {
+            let unwatched = feed.now().millis_since(heard) - asked.elapsed().as_millis() as i64;
+            if trouble.is_none() && self.outage().is_none() && unwatched > SLEEP_MILLIS {
                 trouble = Some(Status::new(504, SILENT, "this machine was asleep"));
             }
             match trouble {
@@ -108,7 +107,12 @@ impl Pulse {
 
 /// Any answer from the API server itself will do, even a refusal, if it knows who is asking.
 async fn ask(upstream: &Upstream) -> Result<(), Status> {
-    match within(PATIENCE, upstream.bytes("/version", JSON)).await {
+    let answer = tokio::select! {
+        answer = upstream.bytes("/version", JSON) => answer,
+        // A busy server that still answers lists is slow, not frozen.
+        status = upstream.silence(PATIENCE) => Err(status),
+    };
+    match answer {
         Err(status) if status.code == 401 || status.code >= 500 => Err(status),
         _ => Ok(()),
     }

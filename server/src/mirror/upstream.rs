@@ -9,10 +9,11 @@ use gracewatch_model::{KindInfo, Status};
 use http::{Method, Request, Response, header};
 use http_body_util::BodyExt;
 use kube::client::{AuthError, Body};
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use tokio::time::{Instant, sleep_until};
 
 use super::kubeconfig::{Access, Resolved};
 
@@ -28,6 +29,8 @@ pub(crate) struct Upstream {
     client: RwLock<kube::Client>,
     access: Access,
     url: http::Uri,
+    /// When the server last answered any request.
+    heard: Mutex<Instant>,
     pub(crate) context: String,
     pub(crate) contexts: Vec<String>,
     /// The context's default namespace.
@@ -40,6 +43,7 @@ impl Upstream {
         let Resolved { config, context, contexts } = access.resolve().await?;
         Ok(Self {
             access: Access { context: Some(context.clone()), ..access.clone() },
+            heard: Mutex::new(Instant::now()),
             url: config.cluster_url.clone(),
             namespace: config.default_namespace.clone(),
             client: RwLock::new(build_client(config).await?),
@@ -57,6 +61,19 @@ impl Upstream {
         let client = build_client(config).await?;
         *self.client.write() = client;
         Ok(())
+    }
+
+    /// Ends once no request at all has been answered for `limit`, counted from now at the earliest.
+    pub(super) async fn silence(&self, limit: Duration) -> Status {
+        let mut since = Instant::now();
+        loop {
+            sleep_until(since + limit).await;
+            let heard = *self.heard.lock();
+            if heard <= since {
+                return silent(limit);
+            }
+            since = heard;
+        }
     }
 
     /// The context and its server, for messages.
@@ -119,6 +136,7 @@ impl Upstream {
         let request = request.map_err(|error| Status::bad_request(error.to_string()))?;
         let client = self.client.read().clone();
         let response = client.send(request).await.map_err(|error| explain(&error))?;
+        *self.heard.lock() = Instant::now();
         if response.status().is_success() { Ok(response) } else { Err(refusal(response).await) }
     }
 }
@@ -159,10 +177,11 @@ pub(super) async fn within<T>(
     limit: Duration,
     work: impl Future<Output = Result<T, Status>>,
 ) -> Result<T, Status> {
-    let silent = || format!("the API server has not answered for {} s", limit.as_secs());
-    tokio::time::timeout(limit, work)
-        .await
-        .unwrap_or_else(|_| Err(Status::new(504, SILENT, silent())))
+    tokio::time::timeout(limit, work).await.unwrap_or_else(|_| Err(silent(limit)))
+}
+
+fn silent(limit: Duration) -> Status {
+    Status::new(504, SILENT, format!("the API server has not answered for {} s", limit.as_secs()))
 }
 
 /// Whether no answer came at all.

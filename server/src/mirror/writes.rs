@@ -88,7 +88,20 @@ impl Writer<'_> {
     /// A UID cannot change, so naming it makes the patch fail on any other object.
     async fn patch(&self, target: &Target, mut patch: Value) -> Result<Value, Status> {
         patch["metadata"]["uid"] = target.uid.as_str().into();
-        self.upstream.write(Method::PATCH, &self.path(target)?, MERGE_PATCH, &patch).await
+        let info = served(&self.discovered.catalog, &target.key.kind)?;
+        let outcome =
+            self.upstream.write(Method::PATCH, &self.path(target)?, MERGE_PATCH, &patch).await;
+        outcome.map_err(|status| {
+            let mut causes = status.details.iter().flat_map(|details| &details.causes);
+            if causes.any(|cause| cause.field == "metadata.uid") {
+                return Status::conflict(
+                    info,
+                    &target.key.name,
+                    "its name now belongs to a newer object",
+                );
+            }
+            status
+        })
     }
 
     /// Saves nothing unless a dry run of every object passes.

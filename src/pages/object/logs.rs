@@ -97,7 +97,9 @@ fn card(object: Signal<Arc<Summary>>) -> AnyView {
         }
     };
     let failure = move || match stream.get() {
-        Stream::Failed(status) => Some(view! { <Failure title="The log cannot be read" status /> }),
+        Stream::Failed(status) => {
+            Some(view! { <Failure title="The log cannot be read." status /> })
+        }
         _ => None,
     };
     let is_empty = Memo::new(move |_| lines.read().is_empty());
@@ -142,12 +144,11 @@ fn output(lines: RwSignal<VecDeque<Line>>, requested: Memo<Option<Time>>) -> Any
     let line = move |Line { number, at, text }| {
         let time = move || match (at, requested.get()) {
             (Some(at), Some(requested)) if at >= requested => {
-                let tenths = at.millis_since(requested) / 100;
-                format!("+{}.{} s", tenths / 10, tenths % 10)
+                format!("+{} s", at.seconds_since(requested))
             }
             _ => at.map(time_of_day).unwrap_or_default(),
         };
-        let mark = || view! { <div class="log-mark">"Deletion requested. Times count from here, by the node’s clock."</div> };
+        let mark = || view! { <div class="log-mark">"Deletion requested within this second. Times count from it, by the node’s clock."</div> };
         view! {
             {move || (first_after.get() == Some(number)).then(mark)}
             <div><time title=at.map(date_time)>{time}</time><span>{text}</span></div>

@@ -37,11 +37,6 @@ fn integer(text: &str) -> Option<Number> {
 }
 
 fn float(text: &str) -> Option<Number> {
-    const EXACT: f64 = (1u64 << 53) as f64;
     let number: f64 = text.parse().ok()?;
-    // kubectl sends `30.0` as `30`.
-    if number.fract() == 0.0 && number.abs() < EXACT {
-        return Some((number as i64).into());
-    }
-    Number::from_f64(number)
+    crate::files::json::as_whole(number).or_else(|| Number::from_f64(number))
 }

@@ -39,7 +39,7 @@ fn every_saved_form_reads_like_the_clean_file() {
     let log = "\n==== START logs for container a of pod b/c ====\n{oops\n==== END logs for container a ====\n";
     let forms: [(&str, Vec<u8>); 15] = [
         ("Markdown", format!("```yaml\n{STUCK}```\n").into()),
-        ("whole numbers with a point", list.replace("Seconds\": 30", "Seconds\": 30.0").into()),
+        ("whole numbers with a point", list.replace("Seconds\": 30,", "Seconds\": 30.0,").into()),
         ("CRLF", STUCK.replace('\n', "\r\n").into()),
         ("byte-order mark", format!("\u{feff}{list}").into()),
         (

@@ -136,3 +136,65 @@ impl SignIn {
         self.pause = (self.pause * 2).min(LONGEST_SIGN_IN_PAUSE);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::convert::Infallible;
+
+    use gracewatch_model::wire::SourceInfo;
+    use kube::client::Body;
+    use tokio::time::sleep;
+
+    use super::*;
+    use crate::clock::Clock;
+
+    /// Seconds until an outage is declared, while a list is asked for every second. The server
+    /// answers those requests that `answers` picks, by path and by milliseconds since the start.
+    async fn outage_after(answers: impl Fn(&str, u128) -> bool + Send + 'static) -> f64 {
+        let start = Instant::now();
+        let server = tower::service_fn(move |request: http::Request<Body>| {
+            let is_answered = answers(request.uri().path(), start.elapsed().as_millis());
+            async move {
+                if !is_answered {
+                    std::future::pending::<()>().await;
+                }
+                Ok::<_, Infallible>(http::Response::new(Body::empty()))
+            }
+        });
+        let upstream = Upstream::over(kube::Client::new(server, "default"));
+        let clock = Clock::following_tokio(Time::default());
+        let (feed, pulse) =
+            (Feed::new(SourceInfo::default(), Default::default(), 10, clock), Pulse::default());
+        let lists = async {
+            loop {
+                tokio::join!(
+                    timeout(Duration::from_secs(1), upstream.bytes("/list", JSON)),
+                    sleep(Duration::from_secs(1))
+                )
+                .0
+                .ok();
+            }
+        };
+        tokio::select! {
+            () = pulse.run(&upstream, &feed) => {}
+            () = lists => {}
+            _ = pulse.until(false) => {}
+        }
+        start.elapsed().as_secs_f64()
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_frozen_server_is_noticed_within_ten_seconds_whenever_it_freezes() {
+        for frozen_at in (30_000..34_000).step_by(100) {
+            let noticed =
+                outage_after(move |_, now| now < frozen_at).await - frozen_at as f64 / 1000.0;
+            assert!((4.0..10.0).contains(&noticed), "{noticed} s after {frozen_at} ms");
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_server_is_not_frozen_while_it_answers_lists() {
+        let noticed = outage_after(|path, now| path == "/list" && now < 60_000).await;
+        assert!((60.0..70.0).contains(&noticed), "{noticed}");
+    }
+}

@@ -52,6 +52,19 @@ impl Upstream {
         })
     }
 
+    #[cfg(test)]
+    pub(super) fn over(client: kube::Client) -> Self {
+        Self {
+            client: RwLock::new(client),
+            access: Access { kubeconfig: Some("/dev/null".into()), ..Access::default() },
+            url: http::Uri::default(),
+            heard: Mutex::new(Instant::now()),
+            context: "test".into(),
+            contexts: Vec::new(),
+            namespace: "default".into(),
+        }
+    }
+
     /// Reads the kubeconfig and runs its plugin again, after the credentials were refused.
     pub(super) async fn sign_in_again(&self) -> Result<()> {
         let config = self.access.resolve().await?.config;

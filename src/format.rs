@@ -27,6 +27,20 @@ pub fn time_of_day(time: Time) -> String {
     format!("{:02}:{:02}:{:02}", date.get_hours(), date.get_minutes(), date.get_seconds())
 }
 
+/// `14:03:07.250`
+pub fn instant(time: Time) -> String {
+    format!("{}.{:03}", time_of_day(time), time.millis_since(time.floor()))
+}
+
+/// `0.25s`, `12.4s`, `3m 5s`. The sign is dropped.
+pub fn fine_span(millis: i64) -> String {
+    match millis.saturating_abs() {
+        millis @ 0..1000 => format!("0.{:02}s", millis / 10),
+        millis @ 1000..60_000 => format!("{}.{}s", millis / 1000, millis % 1000 / 100),
+        millis => gracewatch_model::time::span(millis / 1000),
+    }
+}
+
 /// `2026-03-01 14:03:07`
 pub fn date_time(time: Time) -> String {
     let date = date(time);

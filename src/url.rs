@@ -1,12 +1,30 @@
 //! Addresses, and the state that lives in them.
 
-use gracewatch_model::{Catalog, ObjectKey, Uid};
+use gracewatch_model::{Catalog, ObjectKey, Time, Uid};
 use leptos::prelude::*;
 use leptos_router::NavigateOptions;
 use leptos_router::hooks::{use_location, use_navigate};
 
 /// Stands for the namespace of a cluster-scoped object.
 pub const NO_NAMESPACE: &str = "-";
+
+/// The parameter that names the past moment on display, on any page.
+pub const MOMENT: &str = "at";
+
+/// A moment as addresses spell it: milliseconds since the epoch.
+pub fn spell_time(time: Time) -> String {
+    time.millis().to_string()
+}
+
+/// Reads what [`spell_time`] writes, or RFC 3339.
+pub fn parse_time(text: &str) -> Option<Time> {
+    text.parse().ok().map(Time::from_millis).or_else(|| Time::parse(text))
+}
+
+/// The story of the cascade in which an object was deleted.
+pub fn story_href(uid: &Uid) -> String {
+    with_query("/timeline", &[("story", uid.as_str())])
+}
 
 pub fn encode(text: &str) -> String {
     js_sys::encode_uri_component(text).into()
@@ -78,8 +96,18 @@ pub fn use_nav() -> Nav {
 }
 
 impl Nav {
+    /// While the past is on display it stays so, unless `href` names a moment of its own.
     pub fn go(self, href: &str) {
-        self.navigate.try_with_value(|navigate| navigate(href, NavigateOptions::default()));
+        let moment_in = |search: &str| pairs(search).find(|(key, _)| key == MOMENT);
+        let (path, search) = href.split_once('?').unwrap_or((href, ""));
+        let href = match (moment_in(search), moment_in(&self.search.read_untracked())) {
+            (None, Some((_, at))) => {
+                let joint = if search.is_empty() { "" } else { "&" };
+                format!("{path}?{search}{joint}{MOMENT}={}", encode(&at))
+            }
+            _ => href.to_owned(),
+        };
+        self.navigate.try_with_value(|navigate| navigate(&href, NavigateOptions::default()));
     }
 
     /// The path, still percent-encoded.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use gracewatch_model::{Graph, GroupKind};
 use leptos::prelude::*;
 
 use super::{Icon, Notice};
@@ -107,4 +108,32 @@ pub fn NamespaceFilter() -> impl IntoView {
         names.into_iter().map(choice).collect::<Vec<Choice>>()
     });
     view! { <ParamSelect param="ns" label="Namespace" all="All namespaces" choices /> }
+}
+
+/// The kind, in `?kind=`.
+#[component]
+pub fn KindFilter(all: &'static str) -> impl IntoView {
+    let replica = use_app().replica;
+    let choices = Memo::new(move |_| replica.with_throttled(kind_choices));
+    view! { <ParamSelect param="kind" label="Kind" all choices /> }
+}
+
+fn kind_choices(graph: &Graph) -> Vec<Choice> {
+    let kinds: BTreeSet<_> = graph.counts().map(|(kind, ..)| kind).collect();
+    let choice = |kind| {
+        let value = graph.coverage.catalog.shortest_name(kind);
+        let label = if value.contains('.') { kind.to_string() } else { kind.kind.to_string() };
+        (value, label)
+    };
+    kinds.into_iter().map(choice).collect()
+}
+
+/// What [`KindFilter`] asks for.
+pub fn use_kind() -> Memo<Option<GroupKind>> {
+    let (coverage, spelling) = (use_app().replica.coverage(), use_nav().param("kind"));
+    Memo::new(move |_| {
+        let spelling = Some(spelling.get()).filter(|it| !it.is_empty())?;
+        let known = coverage.read().catalog.resolve(&spelling).first().map(|it| it.kind.clone());
+        Some(known.unwrap_or_else(|| GroupKind::parse(&spelling)))
+    })
 }

@@ -2,6 +2,7 @@
 
 mod context;
 mod palette;
+mod past;
 mod sidebar;
 mod status;
 mod theme;
@@ -17,7 +18,7 @@ use self::status::Banner;
 use self::toasts::ToastStack;
 use self::topbar::Topbar;
 use crate::components::{DeleteDialog, Empty, Icon, Page};
-use crate::state::{App, use_app};
+use crate::state::{App, Travel, use_app};
 use crate::url::use_nav;
 use crate::{connection, pages};
 
@@ -30,6 +31,7 @@ pub fn Shell() -> impl IntoView {
 #[component]
 fn Layout() -> impl IntoView {
     let app = use_app();
+    Travel::provide();
     let main = NodeRef::<leptos::html::Main>::new();
     // As after a full page load, a new page starts at its top, and so does the keyboard.
     let path = use_nav().path();

@@ -3,6 +3,7 @@
 use gracewatch_model::{GroupKind, Time};
 use leptos::prelude::*;
 
+use super::past::PastBar;
 use crate::components::Icon;
 use crate::format::{date_time, plural, time_of_day};
 use crate::state::{Freshness, Link, use_app};
@@ -71,7 +72,7 @@ pub fn Banner() -> impl IntoView {
         }
         Freshness::Live | Freshness::Loading(_) | Freshness::Unlinked(_) => ().into_any(),
     };
-    view! { <section class="banners" aria-label="Connection">{content}</section> }
+    view! { <section class="banners" aria-label="Connection">{content} <PastBar /></section> }
 }
 
 fn as_of(time: Time) -> String {

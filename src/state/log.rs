@@ -39,6 +39,10 @@ impl Log {
         self.with_untracked(read)
     }
 
+    pub fn track(self) {
+        self.pulse.track();
+    }
+
     pub fn with_untracked<T>(self, read: impl FnOnce(&VecDeque<Arc<Event>>) -> T) -> T {
         self.events.with_value(read)
     }

@@ -6,11 +6,13 @@ mod cluster;
 mod drains;
 mod freshness;
 mod log;
+mod pace;
 mod pulse;
 mod replica;
 pub mod rows;
 pub mod search;
 mod toasts;
+mod travel;
 
 use gracewatch_model::Target;
 use gracewatch_model::wire::{CollectorReport, Health, Panel, SourceInfo};
@@ -22,8 +24,10 @@ pub use self::cluster::Cluster;
 pub use self::drains::Drains;
 pub use self::freshness::{Freshness, Link};
 pub use self::log::Log;
+pub use self::pace::{paced, use_present};
 pub use self::replica::Replica;
 pub use self::toasts::{Toast, ToastKind, Toasts};
+pub use self::travel::{Travel, use_travel};
 
 /// Handles to all shared state. They outlive every page, so they are safe to use after an `await`.
 #[derive(Clone, Copy)]

@@ -14,6 +14,7 @@ pub mod deletion;
 pub mod drain;
 pub mod finalizers;
 pub mod graph;
+pub mod history;
 pub mod identity;
 pub mod json;
 pub mod kinds;

@@ -1,12 +1,13 @@
 //! What goes into the feed, and what its log holds.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 use gracewatch_model::wire::{Change, ChangeType, Event, Happening};
-use gracewatch_model::{Rules, Summary, Time};
+use gracewatch_model::{Rules, Str, Summary, Time};
 use serde_json::Value;
 
+use super::fields;
 use crate::broadcast::Weighed;
 
 /// An object as a source saw it.
@@ -53,6 +54,8 @@ pub(crate) struct Record {
     pub(crate) event: Event,
     body: Bytes,
     previous_body: Bytes,
+    /// Worked out when a tab first asks, so that writers never pay for it.
+    fields: OnceLock<Vec<Str>>,
 }
 
 impl Entry {
@@ -77,7 +80,12 @@ impl Weighed for Entry {
 
 impl Record {
     pub(super) fn note(id: u64, at: Time, what: Happening) -> Self {
-        Self { event: Event { id, at, what }, body: Bytes::new(), previous_body: Bytes::new() }
+        Self {
+            event: Event { id, at, what },
+            body: Bytes::new(),
+            previous_body: Bytes::new(),
+            fields: OnceLock::new(),
+        }
     }
 
     pub(super) fn change(
@@ -89,12 +97,31 @@ impl Record {
         late: bool,
     ) -> Self {
         let (previous, previous_body) = previous.map(|it| (it.summary, it.body)).unzip();
-        let what = Happening::Change(Change { change, object: object.summary, previous, late });
+        let what = Happening::Change(Change {
+            change,
+            object: object.summary,
+            previous,
+            late,
+            fields: Vec::new(),
+        });
         Self {
             event: Event { id, at, what },
             body: object.body,
             previous_body: previous_body.unwrap_or_default(),
+            fields: OnceLock::new(),
         }
+    }
+
+    /// The event as a tab gets it: with the fields that it changed.
+    pub(crate) fn row(&self) -> Event {
+        let mut event = self.event.clone();
+        if let Happening::Change(change) = &mut event.what
+            && change.change == ChangeType::Modified
+        {
+            let changed = || fields::changed(&self.previous_body, &self.body);
+            change.fields = self.fields.get_or_init(changed).clone();
+        }
+        event
     }
 
     /// The state after the change; the last state for a deletion.

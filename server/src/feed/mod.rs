@@ -4,6 +4,7 @@
 //! that is served from the feed can leak one.
 
 mod entry;
+mod fields;
 mod objects;
 mod panels;
 

@@ -188,7 +188,7 @@ fn listing_order(a: &Summary, b: &Summary) -> std::cmp::Ordering {
 }
 
 fn pack(entries: &[Arc<Entry>]) -> PackedEvents {
-    PackedEvents::pack(entries.iter().filter_map(|entry| Some(entry.record()?.event.clone())))
+    PackedEvents::pack(entries.iter().filter_map(|entry| Some(entry.record()?.row())))
 }
 
 fn cursor_at(position: u64) -> ResourceVersion {

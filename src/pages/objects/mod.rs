@@ -4,19 +4,18 @@ mod query;
 mod row;
 mod selection;
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
-use gracewatch_model::{Graph, Summary};
+use gracewatch_model::Summary;
 use leptos::prelude::*;
 
 use self::query::{STANDINGS, use_query};
 use self::selection::{Selection, SelectionBar};
 use crate::browser::{focus, on_shortcut};
 use crate::components::{
-    Choice, Empty, Icon, Loading, NamespaceFilter, Page, ParamSelect, SearchBox, SearchError,
-    VirtualList, YamlEditor,
+    Choice, Empty, Icon, KindFilter, Loading, NamespaceFilter, Page, ParamSelect, SearchBox,
+    SearchError, VirtualList, YamlEditor,
 };
 use crate::format;
 use crate::state::use_app;
@@ -51,7 +50,6 @@ pub fn ObjectsPage() -> impl IntoView {
     };
     Effect::watch(move || query.get(), start_over, false);
 
-    let kinds = Memo::new(move |_| replica.with_throttled(kind_choices));
     let standings: Vec<Choice> =
         STANDINGS.iter().map(|(value, label, _)| ((*value).into(), (*label).into())).collect();
     let is_empty = Memo::new(move |_| count.get() == 0);
@@ -60,7 +58,7 @@ pub fn ObjectsPage() -> impl IntoView {
             <div class="toolbar">
                 <SearchBox label="Search objects" placeholder="Name, node, status, or labels: app=web" />
                 <NamespaceFilter />
-                <ParamSelect param="kind" label="Kind" all="All kinds but Events" choices=kinds />
+                <KindFilter all="All kinds but Events" />
                 <ParamSelect param="status" label="Status" all="Any status" choices=standings />
                 <span class="muted number objects-count">
                     {move || format::plural(count.get(), "object")}
@@ -77,16 +75,6 @@ pub fn ObjectsPage() -> impl IntoView {
         </Page>
     }
     .into_any()
-}
-
-fn kind_choices(graph: &Graph) -> Vec<Choice> {
-    let kinds: BTreeSet<_> = graph.counts().map(|(kind, ..)| kind).collect();
-    let choice = |kind| {
-        let value = graph.coverage.catalog.shortest_name(kind);
-        let label = if value.contains('.') { kind.to_string() } else { kind.kind.to_string() };
-        (value, label)
-    };
-    kinds.into_iter().map(choice).collect()
 }
 
 /// The row that the keys act on. It is an object, not a position, so it stays put under churn.

@@ -1,13 +1,12 @@
 //! The table's query, as the address spells it: `?q=&ns=&kind=&status=&sort=`.
 
+use gracewatch_model::kinds;
 use gracewatch_model::summary::Tone;
-use gracewatch_model::{GroupKind, kinds};
 use leptos::prelude::*;
 
-use crate::components::use_filter;
+use crate::components::{use_filter, use_kind};
 use crate::state::rows::{Column, Query};
 use crate::state::search::{Filter, Standing};
-use crate::state::use_app;
 use crate::url::use_nav;
 
 pub const STANDINGS: [(&str, &str, Standing); 4] = [
@@ -31,14 +30,10 @@ fn look_up<T: Copy>(table: &[(&str, &str, T)], value: &str) -> Option<T> {
 }
 
 pub fn use_query() -> Memo<Query> {
-    let (coverage, nav, filter) = (use_app().replica.coverage(), use_nav(), use_filter());
-    let (kind, status, sort) = (nav.param("kind"), nav.param("status"), nav.param("sort"));
+    let (nav, filter) = (use_nav(), use_filter());
+    let (kind, status, sort) = (use_kind(), nav.param("status"), nav.param("sort"));
     Memo::new(move |_| {
-        let kind = Some(kind.get()).filter(|it| !it.is_empty()).map(|spelling| {
-            let known =
-                coverage.read().catalog.resolve(&spelling).first().map(|it| it.kind.clone());
-            known.unwrap_or_else(|| GroupKind::parse(&spelling))
-        });
+        let kind = kind.get();
         // Events are about other objects, and would drown them.
         let except_kind = kind.is_none().then_some(kinds::EVENT);
         let standing = look_up(&STANDINGS, &status.read());

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{PackedEvents, PackedObjects, Panel};
-use crate::{GroupKind, ResourceVersion, Status, Summary, Time};
+use crate::{GroupKind, ResourceVersion, Status, Str, Summary, Time};
 
 /// `GET`, with `?resume=CURSOR` to go on from an earlier connection.
 pub const WATCH_PATH: &str = "/api/watch";
@@ -79,6 +79,9 @@ pub struct Change<O = Arc<Summary>> {
     pub previous: Option<O>,
     /// Noticed only by a relist, so it happened some time before `at`.
     pub late: bool,
+    /// The first few fields that a modification touched, such as `data.mode`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fields: Vec<Str>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -56,9 +56,9 @@ fn unpacker(
 
 fn convert<A, B>(event: Event<A>, mut each: impl FnMut(A) -> Option<B>) -> Option<Event<B>> {
     let what = match event.what {
-        Happening::Change(Change { change, object, previous, late }) => {
+        Happening::Change(Change { change, object, previous, late, fields }) => {
             let (object, previous) = (each(object)?, previous.and_then(each));
-            Happening::Change(Change { change, object, previous, late })
+            Happening::Change(Change { change, object, previous, late, fields })
         }
         Happening::Error { status, kind } => Happening::Error { status, kind },
         Happening::Gap { since, kind } => Happening::Gap { since, kind },

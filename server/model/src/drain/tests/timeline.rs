@@ -3,7 +3,13 @@ use crate::drain::*;
 use crate::wire::{Change, ChangeType, Event, Happening};
 
 fn row(second: i64, change: ChangeType, previous: Option<&Value>, object: &Value) -> Event {
-    let change = Change { change, object: read(object), previous: previous.map(read), late: false };
+    let change = Change {
+        change,
+        object: read(object),
+        previous: previous.map(read),
+        late: false,
+        fields: Vec::new(),
+    };
     Event { id: 1 + second as u64, at: at(second), what: Happening::Change(change) }
 }
 

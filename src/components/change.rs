@@ -1,0 +1,121 @@
+//! The parts of a row of the history, wherever it is shown.
+
+use std::sync::Arc;
+
+use gracewatch_model::history::{Account, Cascade, Import, account};
+use gracewatch_model::wire::{ChangeType, Diff, DiffLine, Event, Happening};
+use gracewatch_model::{Status, kinds};
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+
+use super::{DiffView, Failure, Icon};
+use crate::api;
+use crate::format::{count, fine_span, plural};
+
+pub fn change_tone(change: ChangeType) -> &'static str {
+    match change {
+        ChangeType::Added => "good",
+        ChangeType::Modified => "info",
+        ChangeType::Deleted => "leaving",
+    }
+}
+
+pub fn type_badge(event: &Event) -> AnyView {
+    match &event.what {
+        Happening::Change(change) => badge(change_tone(change.change), change.change.as_str()),
+        Happening::Error { .. } => badge("bad", "ERROR"),
+        Happening::Gap { .. } => badge("busy", "GAP"),
+    }
+}
+
+fn badge(tone: &str, text: &'static str) -> AnyView {
+    view! { <span class=format!("badge change-type {tone}")>{text}</span> }.into_any()
+}
+
+/// What the event did, marked if it was noticed late.
+pub fn account_line(event: &Event) -> AnyView {
+    let Account { text, import } = account(event);
+    let tone = match import {
+        Import::Routine => None,
+        Import::Request => Some("leaving"),
+        Import::Trouble => Some("bad"),
+        Import::Recovery => Some("good"),
+    };
+    let icon = tone.filter(|_| event.change().is_some()).map(|tone| Icon::for_tone(tone).view());
+    let late = event.change().is_some_and(|it| it.late).then(|| {
+        let title = "Found by listing again: it happened at some time before this.";
+        view! { <span class="badge busy" title=title>"noticed late"</span> }
+    });
+    view! {
+        <span class=format!("account {}", tone.unwrap_or_default())>{late} {icon} <span>{text}</span></span>
+    }
+    .into_any()
+}
+
+pub fn cascade_badge(cascade: &Cascade) -> AnyView {
+    if cascade.remaining > 0 { badge("busy", "Under way") } else { badge("neutral", "Done") }
+}
+
+/// `4 objects followed; all gone after 12.3s`
+pub fn cascade_line(cascade: &Cascade) -> String {
+    let took = fine_span(cascade.latest.millis_since(cascade.began));
+    let lead = match (cascade.followers, cascade.disowned) {
+        (0, 0) => "Nothing followed".to_owned(),
+        (0, kept) => format!("{} orphaned", plural(kept, "dependent")),
+        (followers, 0) => format!("{} followed", plural(followers, "object")),
+        (followers, kept) => {
+            format!("{} followed, {} kept", plural(followers, "object"), count(kept))
+        }
+    };
+    match (cascade.remaining, cascade.followers) {
+        (0, 0) if cascade.latest == cascade.began => format!("{lead}; gone at once"),
+        (0, 0) => format!("{lead}; gone after {took}"),
+        (0, _) => format!("{lead}; all gone after {took}"),
+        (_, 0) => format!("{lead} so far; not gone yet"),
+        (remaining, _) => format!("{lead} so far; {} not gone yet", count(remaining)),
+    }
+}
+
+/// One line that unfolds into its diff. `when` labels its time.
+pub fn unfolding(event: Arc<Event>, when: String) -> AnyView {
+    let is_open = RwSignal::new(false);
+    let is_notice = event.change().is_some_and(|it| it.object.kind == kinds::EVENT);
+    let kind = if is_notice { badge("neutral", "Event") } else { type_badge(&event) };
+    let line = account_line(&event);
+    view! {
+        <li class="change">
+            <button type="button" aria-expanded=move || is_open.get().to_string()
+                on:click=move |_| is_open.update(|it| *it = !*it)>
+                {Icon::Right.view()} <span class="mono muted">{when}</span> {kind} {line}
+            </button>
+            {move || is_open.get().then(|| view! { <ChangeDiff event=event.clone() /> })}
+        </li>
+    }
+    .into_any()
+}
+
+#[component]
+pub fn ChangeDiff(event: Arc<Event>) -> impl IntoView {
+    let reply = RwSignal::new(None::<Result<Diff, Status>>);
+    let id = event.id;
+    spawn_local(async move { _ = reply.try_set(Some(api::diff(id).await)) });
+    let is_secret = event.change().is_some_and(|it| it.object.kind == kinds::SECRET);
+    let note = |text: &'static str| view! { <p class="muted small">{text}</p> }.into_any();
+    let is_same = |line: &DiffLine| matches!(line, DiffLine::Same(_) | DiffLine::Skip);
+    let content = move || match reply.get() {
+        None => note("Loading the diff…"),
+        Some(Err(status)) => view! { <Failure title="There is no diff:" status /> }.into_any(),
+        Some(Ok(diff)) if diff.iter().all(is_same) => note(
+            "Nothing differs in what is kept. The write changed only bookkeeping, or a part of the \
+             object that is not watched.",
+        ),
+        Some(Ok(diff)) => view! { <DiffView diff /> }.into_any(),
+    };
+    view! {
+        <div class="stack tight change-diff">
+            {content}
+            {is_secret.then(|| note("A Secret’s values are never kept, so a change to one does not show."))}
+        </div>
+    }
+    .into_any()
+}

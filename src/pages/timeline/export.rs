@@ -1,0 +1,41 @@
+use gracewatch_model::wire::EXPORT_PATH;
+use leptos::prelude::*;
+
+use super::window::Window;
+use crate::components::{Command, Icon, Modal};
+use crate::format::date_time;
+use crate::url::{spell_time, with_query};
+
+#[component]
+pub fn ExportButton(window: Window) -> impl IntoView {
+    let is_open = RwSignal::new(false);
+    let on_close = Callback::new(move |()| is_open.set(false));
+    let dialog = move || {
+        let (from, to) = window.limits.get_untracked();
+        let [first, last] = [from, to].map(|it| it.map(spell_time).unwrap_or_default());
+        let href = with_query(EXPORT_PATH, &[("from", &first), ("to", &last)]);
+        view! {
+            <Modal title="Export this time range" on_close>
+                <dl class="facts">
+                    <dt>"From"</dt> <dd>{from.map_or("The start of the server’s history".into(), date_time)}</dd>
+                    <dt>"To"</dt> <dd>{to.map_or("Now".into(), date_time)}</dd>
+                </dl>
+                <p>
+                    "The file, in JSON Lines, holds every object as it stood at the start and every \
+                     change after that, whatever the filters. It holds no Secret values. It starts no \
+                     earlier than the server’s history, which may be shorter than this tab’s."
+                </p>
+                <p>"To open it again, with its timeline:"</p>
+                <Command text="gracewatch view FILE.jsonl" />
+                <div class="modal-actions">
+                    <a class="button primary" href=href download="" autofocus>{Icon::Download.view()} "Download"</a>
+                </div>
+            </Modal>
+        }
+    };
+    view! {
+        <button on:click=move |_| is_open.set(true)>{Icon::Download.view()} "Export"</button>
+        {move || is_open.get().then(dialog)}
+    }
+    .into_any()
+}

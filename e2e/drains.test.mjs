@@ -1,0 +1,153 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+
+import {
+  RealCluster,
+  STUCK_CLUSTER,
+  assertAccessible,
+  eventually,
+  openDashboard,
+  pod,
+  screenshot,
+  startServer,
+} from './support/index.mjs';
+
+const DEMO = ['serve', '--in-memory', '--demo'];
+const DEMO_PODS = 22;
+
+/** @param {import('node:test').TestContext} t */
+async function startDemo(t) {
+  const server = await startServer(t, DEMO);
+  await eventually(async () => {
+    const { items } = await server.api.call('GET', '/api/v1/pods?fieldSelector=status.phase=Running');
+    return items.length === DEMO_PODS;
+  });
+  return server;
+}
+
+/**
+ * @param {string} name
+ * @param {string} namespace
+ */
+function budget(name, namespace, spec = {}) {
+  return { apiVersion: 'policy/v1', kind: 'PodDisruptionBudget', metadata: { name, namespace }, spec };
+}
+
+test('a pod passes through its phases, and its timeline and verdict outlive it', async (t) => {
+  const server = await startDemo(t);
+  const page = await openDashboard(t, server, '/objects/shop/deployment/thumbnails');
+  await page.getByText('By its annotations, container thumbnails is still running at 12 s').waitFor();
+  await screenshot(page, 'drains-workload');
+
+  await page.getByRole('navigation').getByRole('link', { name: 'Drains' }).click();
+  const { items } = await server.api.call('GET', '/api/v1/namespaces/shop/pods?labelSelector=app=thumbnails');
+  const victim = { ...items[0], apiVersion: 'v1', kind: 'Pod' };
+  await server.api.delete(victim, { gracePeriodSeconds: 8 });
+  const name = `Pod shop/${victim.metadata.name}`;
+  const live = page.getByRole('region', { name: 'Terminating pods' }).getByRole('article', { name });
+  await live.getByText('pool close 3s').waitFor();
+  await live.locator('.badge', { hasText: 'UNHEALTHY' }).waitFor();
+  await screenshot(page, 'drains-live');
+
+  const gone = page.getByRole('region', { name: 'Recently gone' }).getByRole('article', { name });
+  await gone.getByText('was still running at 8 s, and was killed').waitFor();
+  await page.reload();
+  await gone.getByText('was still running at 8 s, and was killed').waitFor();
+  const seen = await gone.getByRole('list', { name: 'What was seen' }).innerText();
+  assert.match(seen, /3s\s+pool close\s+4s\s+thumbnails: SIGTERM[^]*8s\s+thumbnails: SIGKILL/);
+  assert.doesNotMatch(seen, /inferred/);
+  await gone.getByText('no container runs').waitFor();
+  await assertAccessible(page);
+});
+
+test('a drain that a budget blocks carries on without its tab, and ends once the block is lifted', async (t) => {
+  const server = await startDemo(t);
+  let page = await openDashboard(t, server, '/drains');
+  await page.getByRole('button', { name: 'Plan a drain of node-1' }).click();
+  const dialog = page.getByRole('dialog');
+  await dialog.getByText('allows no eviction: it needs 2 healthy pods').waitFor();
+  await dialog.getByText('no controller will replace it').waitFor();
+  await dialog.getByText('its DaemonSet would put it straight back').waitFor();
+  await assertAccessible(page);
+  await screenshot(page, 'drains-plan');
+  const start = dialog.getByRole('button', { name: /^Drain \d+ pods/ });
+  assert.ok(await start.isDisabled(), 'a loss must be accepted first');
+  await dialog.getByRole('checkbox').check();
+  await start.click();
+  await page.getByText(/refused \d+× by budget checkout/).waitFor();
+  await page.getByText('Blocked', { exact: true }).waitFor();
+  await assertAccessible(page);
+  await screenshot(page, 'drains-blocked');
+  await page.close();
+
+  await server.api.patch(budget('checkout', 'shop'), { spec: { minAvailable: 1 } });
+  page = await openDashboard(t, server, '/objects/-/node/node-1');
+  await page.getByText('Drained', { exact: true }).waitFor({ timeout: 90_000 });
+  await screenshot(page, 'drains-done');
+  const { items } = await server.api.call('GET', '/api/v1/pods?fieldSelector=spec.nodeName=node-1');
+  assert.deepEqual(items.map((/** @type {any} */ it) => it.metadata.labels.app), ['log-shipper']);
+});
+
+test('an eviction that a budget refuses says so, and a stalled workload shows why and recovers', async (t) => {
+  const server = await startServer(t, ['serve', '--in-memory', '--load', STUCK_CLUSTER]);
+  const page = await openDashboard(t, server, '/objects/shop/pod/web-84cf575f67-2kpn5');
+  await page.getByRole('button', { name: 'Evict' }).click();
+  await page.getByText("would violate the pod's disruption budget").waitFor();
+
+  const cart = { apiVersion: 'apps/v1', kind: 'Deployment', metadata: { name: 'cart', namespace: 'shop' } };
+  await server.api.patch(cart, { spec: { replicas: 1_000_000 } });
+  await page.goto('/objects/shop/deployment/cart');
+  const section = page.locator('section', { has: page.getByRole('heading', { name: 'Reconciliation' }) });
+  await section.getByText('TooManyReplicas').waitFor();
+  await section.getByText('at the next change', { exact: true }).waitFor();
+  await screenshot(page, 'drains-stalled');
+  await server.api.patch(cart, { spec: { replicas: 2 } });
+  await section.getByText('TooManyReplicas').waitFor({ state: 'detached' });
+  await page.getByText('Reconciled again after a failure.').first().waitFor();
+});
+
+test('on a real cluster, a drain by kubectl is shown, and our own names the budget', async (t) => {
+  const cluster = await new RealCluster().start();
+  t.after(() => cluster.stop());
+  const { api } = cluster;
+  /** @param {string} name also its node's */
+  const runPod = async (name) => {
+    await api.create({ apiVersion: 'v1', kind: 'Node', metadata: { name } });
+    const containers = [{ name: 'app', image: 'example.com/app:1', lifecycle: { preStop: { sleep: { seconds: 15 } } } }];
+    const created = await eventually(() => api.create(pod(name, { labels: { app: name } }, { nodeName: name, containers })));
+    const status = { phase: 'Running', podIP: '10.1.0.1', podIPs: [{ ip: '10.1.0.1' }], conditions: [{ type: 'Ready', status: 'True' }] };
+    return api.patch(created, { status }, 'status');
+  };
+  const [theirs, ours] = [await runPod('theirs'), await runPod('ours')];
+  const spec = { selector: { app: 'theirs' }, ports: [{ port: 80 }] };
+  await api.create({ apiVersion: 'v1', kind: 'Service', metadata: { name: 'front', namespace: 'default' }, spec });
+  const keep = await api.create(budget('keep', 'default', { minAvailable: 1, selector: { matchLabels: { app: 'ours' } } }));
+  await eventually(async () => (await api.get(keep)).status.currentHealthy === 1);
+  await eventually(async () => (await cluster.kubectl('get', 'endpointslices')).includes('10.1.0.1'));
+
+  const server = await startServer(t, ['connect', '--kubeconfig', cluster.kubeconfig, '--allow-writes']);
+  const page = await openDashboard(t, server, '/drains');
+  const draining = cluster.kubectl('drain', 'theirs', '--force');
+  const elsewhere = page.getByRole('region', { name: 'Drain of Node theirs' });
+  await elsewhere.getByText('Draining', { exact: true }).waitFor();
+  const timeline = page.getByRole('article', { name: 'Pod default/theirs' });
+  await timeline.getByText('pool close (model) 14s').waitFor();
+  await timeline.getByText('endpoint terminating', { exact: false }).filter({ hasNotText: 'inferred' }).waitFor();
+  await timeline.getByText('the last ready endpoint of Service front').waitFor();
+  await screenshot(page, 'drains-real');
+  // No kubelet runs here, so the test ends each grace.
+  await api.delete(theirs, { gracePeriodSeconds: 0 });
+  await draining;
+  await elsewhere.getByText('Drained', { exact: true }).waitFor();
+
+  await page.getByRole('button', { name: 'Plan a drain of ours' }).click();
+  await page.getByRole('dialog').getByRole('checkbox').check();
+  await page.getByRole('button', { name: 'Drain 1 pod' }).click();
+  const own = page.getByRole('region', { name: 'Drain of Node ours' });
+  await own.getByText(/refused \d+× by budget keep/).waitFor();
+  await api.delete(keep);
+  await own.getByText('terminating,').waitFor();
+  assert.equal(await own.getByText('Drained', { exact: true }).count(), 0);
+  await api.delete(ours, { gracePeriodSeconds: 0 });
+  await own.getByText('Drained', { exact: true }).waitFor();
+});

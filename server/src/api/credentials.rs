@@ -23,7 +23,7 @@ const FILE: &str = "api-credentials.json";
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Credentials {
-    token: String,
+    pub(super) token: String,
     authority: String,
     authority_key: String,
 }

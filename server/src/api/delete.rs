@@ -20,7 +20,12 @@ const DELETIONS_AT_ONCE: usize = 256;
 
 pub(super) async fn one(api: &Api, call: &Call, body: &[u8]) -> Reply {
     let (given, render) = (given_options(&call.head, body)?, Render::new(call, api.store.clock())?);
-    let deleted = api.store.delete_object(&call.key(), read_options(&call.head, &given)?).await?;
+    let mut options = read_options(&call.head, &given)?;
+    // Kubernetes reads the old option its own way for a namespace.
+    if call.kind.info.kind == kinds::NAMESPACE && given["orphanDependents"] == false {
+        options.policy = Some(Policy::Foreground);
+    }
+    let deleted = api.store.delete_object(&call.key(), options).await?;
     if deleted.gone && !call.kind.returns_deleted {
         let info = &call.kind.info;
         let mut details =

@@ -31,6 +31,12 @@ pub(super) fn get(api: &Api, call: &Call) -> Reply {
 
 pub(super) async fn list(api: &Api, call: &Call) -> Reply {
     let (filter, render) = (Filter::new(call)?, Render::new(call, api.store.clock())?);
+    if call.head.flag("sendInitialEvents").is_some() {
+        return Err(invalid_option(
+            "ListOptions",
+            Cause::forbidden("sendInitialEvents", "it is only for a watch"),
+        ));
+    }
     let limit = call.head.number::<i64>("limit")?.and_then(|it| usize::try_from(it).ok());
     let limit = limit.filter(|limit| *limit > 0).unwrap_or(usize::MAX);
     let resume = Some(call.head.text("continue")).filter(|it| !it.is_empty());
@@ -56,10 +62,11 @@ fn choose_snapshot(
 ) -> Result<Arc<Snapshot>, Status> {
     let (current, asked) = (api.store.snapshot(), call.head.text("resourceVersion"));
     let is_exact = match call.head.text("resourceVersionMatch") {
-        "" | "NotOlderThan" => false,
+        "" => false,
+        "NotOlderThan" if !asked.is_empty() => false,
         "Exact" if !matches!(asked, "" | "0") => true,
         other => {
-            let why = "must be NotOlderThan, or Exact with a resourceVersion other than 0";
+            let why = "must be NotOlderThan with a resourceVersion, or Exact with one other than 0";
             return Err(invalid_option(
                 "ListOptions",
                 Cause::invalid("resourceVersionMatch", other, why),

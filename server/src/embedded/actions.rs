@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::Embedded;
 use crate::controllers::evict;
 use crate::redact;
+use crate::registry::proofread;
 use crate::source::Saved;
 use crate::store::{DeleteOptions, Part, Store, Txn, check_preconditions, key_of};
 
@@ -95,6 +96,7 @@ pub(super) fn save(txn: &mut Txn<'_>, mut object: Value) -> Result<Saved, Status
     // A version means an edit, and an edit must not bring a deleted object back.
     let is_edit = !object["metadata"]["resourceVersion"].text().is_empty();
     if txn.view().get(&key).is_none() && !is_edit {
+        proofread(txn.view().kind(&key.kind)?, &object, None)?;
         return Ok(Saved { before: None, after: txn.create(object)?.value() });
     }
     let before = txn.view().require(&key)?.value();
@@ -103,6 +105,7 @@ pub(super) fn save(txn: &mut Txn<'_>, mut object: Value) -> Result<Saved, Status
     }
     *json::entry(&mut object, &["metadata", "managedFields"]) =
         before["metadata"]["managedFields"].clone();
+    proofread(txn.view().kind(&key.kind)?, &object, Some(&before))?;
     let after = txn.update(&key, Part::Main, |_| Ok(object))?.value();
     Ok(Saved { before: Some(before), after })
 }

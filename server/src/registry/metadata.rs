@@ -104,7 +104,12 @@ fn check_owners(owners: &Value, causes: &mut Vec<Cause>) {
                 "must not be empty",
             ));
         }
-        if owner["apiVersion"] == "v1" && owner["kind"] == "Event" {
+        let api_version = owner["apiVersion"].text();
+        if api_version.ends_with('/') || api_version.matches('/').count() > 1 {
+            let field = "metadata.ownerReferences.apiVersion";
+            causes.push(Cause::invalid(field, api_version, "must be VERSION or GROUP/VERSION"));
+        }
+        if api_version == "v1" && owner["kind"] == "Event" {
             causes.push(Cause::invalid(
                 "metadata.ownerReferences",
                 "Event",

@@ -14,6 +14,7 @@ mod namespace;
 mod plain;
 mod pod;
 mod pod_spec;
+mod proofread;
 pub(crate) mod schema;
 mod secret;
 mod service;
@@ -28,6 +29,7 @@ use gracewatch_model::{Catalog, GroupKind};
 pub(crate) use self::definition::defined_kind;
 pub(crate) use self::kind::{Kind, NameRule, Strategy};
 pub(crate) use self::metadata::validate_metadata;
+pub(crate) use self::proofread::proofread;
 
 static BUILTIN: LazyLock<Registry> = LazyLock::new(|| {
     let with_rules = [

@@ -71,7 +71,12 @@ impl Txn<'_> {
             Outcome::Unchanged => Ok(Deleted { object: stored, gone: false }),
             Outcome::Remove(mark) => {
                 let mut last = stored.value();
-                mark.inspect(|mark| write_mark(&mut last, *mark));
+                if let Some(mark) = mark {
+                    write_mark(&mut last, mark);
+                    if !stored.summary.is_deleting() {
+                        bump_generation(&mut last);
+                    }
+                }
                 Ok(Deleted { object: self.remove(key, last), gone: true })
             }
             Outcome::Mark { deletion, finalizers } => {

@@ -45,10 +45,12 @@ impl Txn<'_> {
             "creationTimestamp",
             "deletionTimestamp",
             "deletionGracePeriodSeconds",
-            "generation",
             "resourceVersion",
         ] {
             json::take(&mut object, &["metadata", field]);
+        }
+        if kind.has_generation {
+            json::take(&mut object, &["metadata", "generation"]);
         }
         // A kubelet registers its Node with a status.
         if kind.has_status && kind.info.kind != kinds::NODE {

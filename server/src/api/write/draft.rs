@@ -6,6 +6,7 @@ use gracewatch_model::json::{self, Lenient};
 use gracewatch_model::status::Cause;
 use gracewatch_model::{Status, Time};
 use http::header;
+use rustc_hash::FxHashSet;
 use serde_json::Value;
 
 use crate::api::call::{Call, invalid_option};
@@ -85,6 +86,7 @@ impl Draft {
                 let mut object = live.clone().unwrap_or_default();
                 patch.apply(&mut object, call.shape())?;
                 body::check_nesting(&object, NESTING + 10)?;
+                self.check_uid(&object, live.as_ref())?;
                 self.update(live.as_ref(), object, fits, true)?
             }
         };
@@ -94,6 +96,20 @@ impl Draft {
             *json::entry(&mut new, &["apiVersion"]) = version;
         }
         Ok(new)
+    }
+
+    /// In a PUT another UID is a failed precondition, but in a patch it is an invalid change.
+    fn check_uid(&self, patched: &Value, live: Option<&Value>) -> Result<(), Status> {
+        let (metadata, uid) = (&patched["metadata"], patched["metadata"]["uid"].text());
+        let Some(live) = live.map(|live| &live["metadata"]) else { return Ok(()) };
+        // A stale version is a conflict first.
+        let is_stale =
+            metadata.get("resourceVersion").is_some_and(|it| *it != live["resourceVersion"]);
+        if uid.is_empty() || live["uid"] == uid || is_stale {
+            return Ok(());
+        }
+        let cause = Cause::invalid("metadata.uid", uid, "field is immutable");
+        Err(Status::invalid(&self.call.kind.info.kind, &self.call.name, vec![cause]))
     }
 
     fn update(
@@ -179,6 +195,10 @@ impl Draft {
             }
             "Ignore" => {}
             _ => self.warnings.append(&mut unknown),
+        }
+        if let Some(Value::Array(owners)) = object.pointer_mut("/metadata/ownerReferences") {
+            let mut seen = FxHashSet::default();
+            owners.retain(|owner| seen.insert(owner.clone()));
         }
         let in_url: [(&[&str], &str); 3] = [
             (&["apiVersion"], &call.api_version),

@@ -44,7 +44,7 @@ def short(name: str) -> str:
 
 def read_messages() -> dict[str, DescriptorProto]:
     binary = Path(shutil.which("kube-apiserver") or sys.exit("kube-apiserver is not on PATH")).read_bytes()
-    messages = {}
+    messages: dict[str, DescriptorProto] = {}
     for found in re.finditer(re.escape(GZIP_HEADER), binary):
         try:
             unpacked = zlib.decompressobj(31).decompress(binary[found.start() : found.start() + 1_000_000])
@@ -61,7 +61,7 @@ def fetch(kubeconfig: str, path: str) -> Any:
 
 
 def read_schemas(kubeconfig: str) -> dict[str, Schema]:
-    schemas = {}
+    schemas: dict[str, Schema] = {}
     for path in fetch(kubeconfig, "/openapi/v3")["paths"]:
         if re.fullmatch(r"api/v1|apis/[^/]+/v\d", path):
             found = fetch(kubeconfig, f"/openapi/v3/{path}")["components"]["schemas"]

@@ -1,0 +1,3 @@
+replicas: 2
+tag: "1"
+banner: true

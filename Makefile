@@ -35,7 +35,7 @@ lint: test-tools dashboard
 	$(CARGO) clippy --locked --no-default-features -- -D warnings
 	$(WASM) cargo clippy --locked -p gracewatch-dashboard --target wasm32-unknown-unknown --all-targets -- -D warnings
 	$(TOOLS) npm --prefix e2e run lint
-	$(TOOLS) conformance/run lint
+	$(TOOLS) conformance/lint
 	$(TOOLS) shellcheck $$(grep -rlE '^#!.*bash' .ci scripts conformance)
 
 bench: test-tools build

@@ -139,6 +139,21 @@ impl fmt::Display for ObjectKey {
     }
 }
 
+/// A key as the commands' JSON spells it. The namespace and the core group are empty strings.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Named {
+    kind: Str,
+    group: Str,
+    namespace: Str,
+    name: Str,
+}
+
+impl From<ObjectKey> for Named {
+    fn from(ObjectKey { kind, namespace, name }: ObjectKey) -> Self {
+        Self { kind: kind.kind, group: kind.group, namespace, name }
+    }
+}
+
 /// One holder of a name. A write aimed at it cannot hit a newer object of the same name.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Target {

@@ -12,12 +12,17 @@ pub mod command;
 pub mod coverage;
 pub mod deletion;
 pub mod drain;
+pub mod evidence;
 pub mod finalizers;
+#[cfg(test)]
+mod fixture;
+pub mod forecast;
 pub mod graph;
 pub mod history;
 pub mod identity;
 pub mod json;
 pub mod kinds;
+pub mod lookup;
 pub mod owner;
 pub mod reconcile;
 pub mod rules;
@@ -26,6 +31,7 @@ pub mod status;
 pub mod summary;
 pub mod time;
 pub mod view;
+pub mod why;
 pub mod wire;
 
 pub use catalog::{Catalog, KindInfo};

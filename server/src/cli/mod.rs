@@ -3,10 +3,13 @@
 mod cluster;
 mod connect;
 mod dashboard;
+mod inquiry;
 mod logging;
+mod plan;
 mod serve;
 mod snapshot;
 mod view;
+mod why;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -44,6 +47,10 @@ struct Cli {
 enum Command {
     /// Show a real cluster, live; read-only unless you allow writes
     Connect(connect::Flags),
+    /// Forecast a deletion: what goes, what stays, what waits and what breaks. Changes nothing
+    Plan(plan::Flags),
+    /// Explain why an object is still terminating, or list all that are. Changes nothing
+    Why(why::Flags),
     /// Show a snapshot, a dump or an exported time range, frozen and read-only
     View(view::Flags),
     /// Write a real cluster to standard output as a List, with values redacted
@@ -100,6 +107,8 @@ fn run(command: Command) -> anyhow::Result<()> {
     let result = runtime.block_on(async {
         match command {
             Command::Connect(flags) => connect::run(flags).await,
+            Command::Plan(flags) => plan::run(flags).await,
+            Command::Why(flags) => why::run(flags).await,
             Command::View(flags) => view::run(flags).await,
             Command::Snapshot(flags) => snapshot::run(flags).await,
             Command::Serve(flags) => serve::run(*flags).await,

@@ -12,7 +12,7 @@ use std::sync::Arc;
 pub use self::content::{remaining_content, unavailable_apis};
 pub use self::protection::{bound_claim, mounting_pods};
 use crate::view::{Objects, first_user};
-use crate::{Link, ObjectKey, Policy, Summary, Uid, View, finalizers, kinds};
+use crate::{GroupKind, Link, ObjectKey, Policy, Summary, Uid, View, finalizers, kinds};
 
 /// One write, to be made only if `object` is still at the version that was judged.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -129,7 +129,7 @@ pub fn affected<'a>(
         holders.extend(view.linked(&Link::Holding(owner.uid.clone())));
     }
     if after.is_none() {
-        holders.extend(definition_of(view, object));
+        holders.extend(definition_of(view, &object.kind));
         if object.kind == kinds::CLAIM {
             holders.extend(view.linked(&Link::About(object.key())));
         }
@@ -141,10 +141,14 @@ pub fn affected<'a>(
     found
 }
 
-fn definition_of<'a>(view: &'a (impl View + ?Sized), object: &Summary) -> Option<&'a Arc<Summary>> {
-    if !object.kind.group.contains('.') {
+/// The definition of a custom kind.
+pub fn definition_of<'a>(
+    view: &'a (impl View + ?Sized),
+    kind: &GroupKind,
+) -> Option<&'a Arc<Summary>> {
+    if !kind.group.contains('.') {
         return None;
     }
-    let name = view.coverage().catalog.get(&object.kind)?.resource();
+    let name = view.coverage().catalog.get(kind)?.resource();
     view.by_key(&ObjectKey::new(&kinds::DEFINITION, "", name))
 }

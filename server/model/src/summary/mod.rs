@@ -120,6 +120,11 @@ impl Summary {
         ObjectKey { kind, namespace, name: self.name.clone() }
     }
 
+    /// The order of their keys, without making the keys.
+    pub fn cmp_by_key(&self, other: &Self) -> std::cmp::Ordering {
+        (&self.kind, &self.namespace, &self.name).cmp(&(&other.kind, &other.namespace, &other.name))
+    }
+
     pub fn target(&self) -> Target {
         Target { key: self.key(), uid: self.uid.clone() }
     }
@@ -147,6 +152,17 @@ impl Shape {
     /// Those of a Namespace's spec, then those of the metadata.
     pub fn all_finalizers(&self) -> impl Iterator<Item = &Str> {
         self.spec_finalizers().iter().chain(&self.finalizers)
+    }
+
+    pub fn retain_finalizers(&mut self, keep: impl Fn(&str) -> bool) {
+        self.finalizers.retain(|it| keep(it));
+        if let Detail::Namespace { finalizers } = &mut self.detail {
+            finalizers.retain(|it| keep(it));
+        }
+    }
+
+    pub fn is_owned_by(&self, owner: &Uid) -> bool {
+        self.owners.iter().any(|it| it.uid == *owner)
     }
 
     pub fn controller(&self) -> Option<&OwnerRef> {

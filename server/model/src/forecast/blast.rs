@@ -1,0 +1,200 @@
+//! The blast radius: survivors that stop working, and data that is destroyed.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::Effect;
+use super::survivors::{deletes_data, volume_of};
+use crate::evidence::{Webhooks, is_serving};
+use crate::rules::bucket_prefix;
+use crate::summary::Via;
+use crate::{Detail, Labels, Link, ObjectKey, Selector, Summary, View, kinds};
+
+/// A survivor that needs something that is removed.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Break {
+    pub object: Arc<Summary>,
+    pub reason: String,
+}
+
+/// Stored data that goes with an object.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Loss {
+    pub object: Arc<Summary>,
+    pub reason: String,
+    /// A bucket's prefix in object storage.
+    pub prefix: Option<String>,
+}
+
+#[derive(Default)]
+struct Breaks(BTreeMap<ObjectKey, Break>);
+
+impl Breaks {
+    fn add(&mut self, object: &Arc<Summary>, reason: String) {
+        if object.is_deleting() {
+            return;
+        }
+        match self.0.get_mut(&object.key()) {
+            Some(known) if known.reason.split("; ").any(|it| it == reason) => {}
+            Some(known) => known.reason += &format!("; {reason}"),
+            None => drop(self.0.insert(object.key(), Break { object: object.clone(), reason })),
+        }
+    }
+}
+
+pub(super) fn breaks(before: &dyn View, after: &dyn View, effects: &[Effect]) -> Vec<Break> {
+    let caused: Vec<_> = effects.iter().filter(|it| it.is_removed() && !it.under_way).collect();
+    let mut breaks = Breaks::default();
+    let mut dead_services = FxHashSet::default();
+    for Effect { object, .. } in caused.iter().copied() {
+        if object.kind == kinds::NODE {
+            for pod in after.linked(&Link::OnNode(object.name.clone())) {
+                breaks.add(
+                    pod,
+                    format!(
+                        "runs on Node {}, and Kubernetes deletes a missing node's pods",
+                        object.name
+                    ),
+                );
+            }
+        } else if object.kind == kinds::SERVICE {
+            dead_services.insert(object.key());
+        }
+        users(after, object, &mut breaks);
+    }
+    for (service, returns) in emptied_services(before, after, &caused) {
+        if returns {
+            breaks.add(service, "has no endpoints until a replacement pod is ready".to_owned());
+        } else {
+            breaks.add(service, "is left with no endpoints".to_owned());
+            dead_services.insert(service.key());
+        }
+    }
+    if !dead_services.is_empty() {
+        callers(after, &dead_services, &mut breaks);
+    }
+    breaks.0.into_values().collect()
+}
+
+fn users(after: &dyn View, used: &Summary, breaks: &mut Breaks) {
+    for user in after.users(&used.key()) {
+        let is_idle = user.pod().is_some_and(|pod| pod.is_finished())
+            || (user.controller().is_some() && user.workload().is_some_and(|it| it.replicas == 0));
+        let edge = user.uses.iter().find(|it| it.kind == used.kind && it.name == used.name);
+        if let Some(edge) = edge.filter(|_| !is_idle) {
+            breaks.add(user, format!("{} {} {}", edge.via.verb(), used.kind.kind, used.name));
+        }
+    }
+}
+
+/// What the API server calls through these Services, and what routes to them.
+fn callers(after: &dyn View, services: &FxHashSet<ObjectKey>, breaks: &mut Breaks) {
+    for (configuration, webhook) in Webhooks::all(after) {
+        if services.contains(&webhook.service) {
+            let reason =
+                format!("calls {}, so the writes that it checks are refused", webhook.service);
+            breaks.add(configuration, reason);
+        }
+    }
+    for object in after.list(&kinds::API_SERVICE, None).chain(after.list(&kinds::DEFINITION, None))
+    {
+        let (service, result) = match &object.detail {
+            Detail::ApiService { service: Some(it) } => (it, "no namespace can finish deleting"),
+            Detail::Definition { conversion: Some(it), .. } => {
+                (it, "its objects cannot be converted")
+            }
+            _ => continue,
+        };
+        if services.contains(&**service) {
+            breaks.add(object, format!("calls {service}, so {result}"));
+        }
+    }
+    for service in services {
+        for router in after.users(service).filter(|it| it.kind == kinds::INGRESS) {
+            breaks.add(router, format!("{} Service {}", Via::RoutesTo.verb(), service.name));
+        }
+    }
+}
+
+/// Surviving Services that lose their last endpoint, and whether a replacement will bring one back.
+fn emptied_services<'a>(
+    before: &dyn View,
+    after: &'a dyn View,
+    removed: &[&Effect],
+) -> Vec<(&'a Arc<Summary>, bool)> {
+    let mut label_sets: BTreeMap<&str, FxHashSet<(&Labels, bool)>> = BTreeMap::new();
+    for effect in removed {
+        if let Some(labels) = serving_labels(&effect.object) {
+            let sets = label_sets.entry(&effect.object.namespace).or_default();
+            sets.insert((labels, effect.replacement.is_some()));
+        }
+    }
+    let mut emptied = Vec::new();
+    for (namespace, sets) in label_sets {
+        let touched: FxHashSet<_> = sets.iter().flat_map(|(labels, _)| labels.iter()).collect();
+        for service in after.list(&kinds::SERVICE, Some(namespace)) {
+            let Detail::Service { selector: Some(selector) } = &service.detail else { continue };
+            if !selector.required_labels().all(|label| touched.contains(&label)) {
+                continue;
+            }
+            let selected = sets.iter().filter(|(labels, _)| selector.matches(labels));
+            let Some(returns) = selected.map(|(_, returns)| *returns).max() else { continue };
+            // Manifests have no pods, so there the templates stand for them.
+            let is_served = match before.pods_matching(namespace, selector).next() {
+                Some(_) => has_pod,
+                None => has_template,
+            };
+            if is_served(before, namespace, selector) && !is_served(after, namespace, selector) {
+                emptied.push((service, returns));
+            }
+        }
+    }
+    emptied
+}
+
+/// The labels of a pod that takes traffic, or of the pods that a workload wants.
+fn serving_labels(object: &Summary) -> Option<&Labels> {
+    match object.workload() {
+        Some(workload) if workload.replicas > 0 || object.kind == kinds::DAEMON_SET => {
+            Some(&workload.template_labels)
+        }
+        _ => is_serving(object).then_some(&object.labels),
+    }
+}
+
+fn has_pod(view: &dyn View, namespace: &str, selector: &Selector) -> bool {
+    view.pods_matching(namespace, selector).any(|pod| is_serving(pod))
+}
+
+fn has_template(view: &dyn View, namespace: &str, selector: &Selector) -> bool {
+    let kinds = [kinds::DEPLOYMENT, kinds::REPLICA_SET, kinds::STATEFUL_SET, kinds::DAEMON_SET];
+    let mut workloads = kinds.iter().flat_map(|kind| view.list(kind, Some(namespace)));
+    workloads.any(|it| serving_labels(it).is_some_and(|labels| selector.matches(labels)))
+}
+
+pub(super) fn losses(view: &dyn View, effects: &[Effect]) -> Vec<Loss> {
+    let removed = effects.iter().filter(|effect| effect.is_removed());
+    removed.filter_map(|Effect { object, .. }| loss(view, object)).collect()
+}
+
+fn loss(view: &dyn View, object: &Arc<Summary>) -> Option<Loss> {
+    let prefix = view
+        .rules()
+        .is_bucket(&object.kind)
+        .then(|| bucket_prefix(&object.namespace, &object.name));
+    let reason = if let Some(prefix) = &prefix {
+        format!("every blob under {prefix} is destroyed")
+    } else if deletes_data(object) {
+        "its reclaim policy is Delete, so its data is destroyed".to_owned()
+    } else if object.kind == kinds::CLAIM
+        && object.state.text == "Bound"
+        && volume_of(view, object).is_none()
+    {
+        "its volume is not in view; the usual reclaim policy, Delete, destroys the data".to_owned()
+    } else {
+        return None;
+    };
+    Some(Loss { object: object.clone(), reason, prefix })
+}

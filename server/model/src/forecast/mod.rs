@@ -1,0 +1,171 @@
+//! What a deletion will do, found by playing the collector's own rules on an overlay.
+
+mod blast;
+mod caveats;
+mod effect;
+mod obstacles;
+mod overlay;
+mod progress;
+mod replacement;
+mod report;
+mod simulation;
+mod survivors;
+#[cfg(test)]
+mod tests;
+mod tree;
+mod waits;
+
+use std::sync::Arc;
+
+pub use self::blast::{Break, Loss};
+pub use self::caveats::Caveat;
+pub use self::effect::{Effect, Fate, Reason};
+pub use self::progress::{Observed, Progress, newcomers};
+pub use self::replacement::Replacement;
+pub use self::report::Report;
+use self::simulation::Simulation;
+pub use self::tree::Row;
+pub use self::waits::{Obstacle, Wait, Waits};
+use crate::deletion::Request;
+use crate::{Policy, Summary, Time, View, kinds};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Forecast {
+    /// The policy in force for the first target: the request's, else that object's default.
+    pub policy: Policy,
+    /// The targets first, in the order in which to delete them. A parent precedes its children.
+    pub effects: Vec<Effect>,
+    /// Survivors that need something that is removed.
+    pub breaks: Vec<Break>,
+    pub losses: Vec<Loss>,
+    pub caveats: Vec<Caveat>,
+}
+
+/// Forecasts one DELETE of each target at `now`. The cost follows the size of the cascade.
+pub fn forecast(
+    view: &dyn View,
+    targets: &[Arc<Summary>],
+    request: Request,
+    now: Time,
+) -> Forecast {
+    let mut simulation = Simulation::new(view, now);
+    simulation.request(targets, request);
+    simulation.run();
+    let (mut effects, after, is_racy) = simulation.finish();
+    survivors::add_bystanders(view, &after, &mut effects);
+    replacement::mark(&after, &mut effects);
+    let default_policy = targets.first().map(|target| Policy::default_for(target));
+    Forecast {
+        policy: request.policy.or(default_policy).unwrap_or_default(),
+        breaks: blast::breaks(view, &after, &effects),
+        losses: blast::losses(view, &effects),
+        caveats: caveats::find(view, &effects, is_racy),
+        effects,
+    }
+}
+
+/// How many objects meet each fate. The last two are counted among the removed as well.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    pub removed: usize,
+    pub disowned: usize,
+    pub kept: usize,
+    pub waiting: usize,
+    pub recreated: usize,
+}
+
+/// A reason to make the user type the name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Risk {
+    Namespace,
+    Definition,
+    DataLoss,
+    Force,
+}
+
+impl Risk {
+    pub fn explain(self) -> &'static str {
+        match self {
+            Self::Namespace => "A namespace takes everything in it along.",
+            Self::Definition => "A definition takes all its objects along, in every namespace.",
+            Self::DataLoss => "Stored data is destroyed, and cannot be brought back.",
+            Self::Force => "With no grace the object goes at once, while its processes may run on.",
+        }
+    }
+}
+
+impl Forecast {
+    /// The effects on the objects that were asked for.
+    pub fn targets(&self) -> impl Iterator<Item = &Effect> {
+        self.effects.iter().take_while(|effect| effect.is_target)
+    }
+
+    pub fn removed(&self) -> impl Iterator<Item = &Effect> {
+        self.effects.iter().filter(|effect| effect.is_removed())
+    }
+
+    /// The removed objects in the order in which they go, then the survivors.
+    pub fn in_order(&self) -> Vec<&Effect> {
+        let mut effects: Vec<_> = self.effects.iter().collect();
+        effects.sort_by_key(|it| (it.fate, !it.waits.is_empty(), it.seconds, it.wave));
+        effects
+    }
+
+    pub fn counts(&self) -> Counts {
+        let mut counts = Counts::default();
+        for effect in &self.effects {
+            *match effect.fate {
+                Fate::Removed => &mut counts.removed,
+                Fate::Disowned => &mut counts.disowned,
+                Fate::Kept => &mut counts.kept,
+            } += 1;
+            counts.waiting += usize::from(effect.is_removed() && !effect.waits.is_empty());
+            counts.recreated += usize::from(effect.replacement.is_some());
+        }
+        counts
+    }
+
+    /// The counts in one sentence.
+    pub fn headline(&self) -> String {
+        let Counts { removed, disowned, kept, waiting, recreated } = self.counts();
+        let others = [
+            (waiting, "only with help"),
+            (recreated, "recreated"),
+            (disowned, "disowned"),
+            (kept, "kept"),
+            (self.breaks.len(), "broken"),
+        ];
+        let others = others.into_iter().filter(|(count, _)| *count > 0);
+        let others: String = others.map(|(count, what)| format!(", {count} {what}")).collect();
+        format!("{} deletion: {removed} removed{others}.", self.policy)
+    }
+
+    /// Each thing that the cascade will wait on, with how many removals it holds up.
+    pub fn waits(&self) -> Vec<(&Wait, usize)> {
+        let mut counts = std::collections::BTreeMap::new();
+        for wait in self.removed().flat_map(|effect| effect.waits.iter()) {
+            *counts.entry(wait).or_default() += 1;
+        }
+        counts.into_iter().collect()
+    }
+
+    /// Seconds until the last object that needs no help is gone.
+    pub fn duration(&self) -> Option<i64> {
+        self.effects.iter().filter_map(|effect| effect.seconds).max()
+    }
+
+    pub fn is_partial(&self) -> bool {
+        self.caveats.iter().any(Caveat::is_partial)
+    }
+
+    pub fn risks(&self) -> Vec<Risk> {
+        let removes = |kind| self.removed().any(|effect| effect.object.kind == kind);
+        let risks = [
+            (Risk::Namespace, removes(kinds::NAMESPACE)),
+            (Risk::Definition, removes(kinds::DEFINITION)),
+            (Risk::DataLoss, !self.losses.is_empty()),
+            (Risk::Force, self.targets().any(|effect| effect.is_forced)),
+        ];
+        risks.into_iter().filter(|(_, applies)| *applies).map(|(risk, _)| risk).collect()
+    }
+}

@@ -1,0 +1,123 @@
+//! What holds a cascade up, other than a third party's finalizer.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Obstacle, Wait, Waits};
+use crate::collect::{Action, awaited, judge, unavailable_apis};
+use crate::evidence::NodeState;
+use crate::owner::Owner;
+use crate::{Detail, ObjectKey, Str, Summary, Time, View, finalizers, kinds};
+
+/// For terminating objects that have come to a standstill: the index of each that is held by
+/// something outside of them, the finalizer that waits, and what it waits on.
+pub(super) fn find(view: &dyn View, open: &[Arc<Summary>]) -> Vec<(usize, Str, Waits)> {
+    let places: FxHashMap<_, _> = open.iter().zip(0..).map(|(it, at)| (&it.uid, at)).collect();
+    let mut found = Vec::new();
+    let mut behind: Vec<Option<(usize, &Str)>> = vec![None; open.len()];
+    for (index, object) in open.iter().enumerate() {
+        for finalizer in object.all_finalizers() {
+            let awaited: Vec<_> = awaited(view, object, finalizer).collect();
+            if let Some(next) = awaited.iter().filter_map(|it| places.get(&it.uid)).min() {
+                behind[index] = Some((*next, finalizer));
+                continue;
+            }
+            let mut waits = Waits::default();
+            awaited.iter().for_each(|other| waits.add(wait_for(view, other, finalizer)));
+            if finalizer == finalizers::NAMESPACE_CONTENT {
+                for api in unavailable_apis(view) {
+                    waits.add(Wait::Object(api.key(), Obstacle::UnavailableApi));
+                }
+            }
+            if !waits.is_empty() {
+                found.push((index, finalizer.clone(), waits));
+            }
+        }
+    }
+    if found.is_empty() { cycles(open, &behind) } else { found }
+}
+
+fn wait_for(view: &dyn View, other: &Arc<Summary>, finalizer: &str) -> Wait {
+    if finalizer != finalizers::FOREGROUND {
+        return Wait::Object(other.key(), Obstacle::User);
+    }
+    match judge(view, other).into_iter().next().map(|step| step.action) {
+        Some(Action::LeaveFor(user)) => Wait::Object(user.key(), Obstacle::User),
+        _ => Wait::Object(other.key(), Obstacle::Dependent),
+    }
+}
+
+/// One member of each cycle in `behind`, where each object names one that it waits for.
+fn cycles(open: &[Arc<Summary>], behind: &[Option<(usize, &Str)>]) -> Vec<(usize, Str, Waits)> {
+    let mut found = Vec::new();
+    let mut walked_from = vec![None; open.len()];
+    for start in 0..open.len() {
+        let mut at = start;
+        while let Some((next, finalizer)) = behind[at] {
+            match walked_from[at].replace(start) {
+                None => at = next,
+                Some(walk) => {
+                    if walk == start {
+                        let mut waits = Waits::default();
+                        waits.add(Wait::Object(open[at].key(), Obstacle::Cycle));
+                        found.push((at, finalizer.clone(), waits));
+                    }
+                    break;
+                }
+            }
+        }
+    }
+    found
+}
+
+/// The node that would have to end this pod's grace, and will not.
+pub(super) fn silent_node(view: &dyn View, pod: &Summary, now: Time) -> Option<ObjectKey> {
+    let node = pod.node.as_ref()?;
+    let is_overdue = pod.deletion.is_some_and(|deletion| deletion.deadline < now);
+    let needs_kubelet = is_overdue || !view.coverage().ends_graces;
+    (needs_kubelet && matches!(NodeState::of(view, node, now), NodeState::Silent(_)))
+        .then(|| ObjectKey::new(&kinds::NODE, "", node))
+}
+
+/// Whether `holder` outlasts `other` for a reason other than ownership.
+pub(super) fn guards(holder: &Summary, other: &Summary) -> bool {
+    match &holder.detail {
+        Detail::Namespace { .. } => holder.name == other.namespace,
+        Detail::Definition { defines, .. } => *defines == other.kind,
+        _ => {
+            let guarding = [finalizers::CLAIM_PROTECTION, finalizers::PURGE];
+            guarding.iter().any(|it| holder.has_finalizer(it))
+                && other.uses.iter().any(|it| it.kind == holder.kind && it.name == holder.name)
+        }
+    }
+}
+
+/// Whether a waiting owner may be gone before the collector comes to `object`, which does not block it.
+pub(super) fn is_raced(view: &dyn View, object: &Summary) -> bool {
+    let mut loose = object.owners.iter().filter(|reference| !reference.blocks);
+    loose.any(|reference| matches!(Owner::of(view, object, reference), Owner::Waiting(_)))
+}
+
+/// The distinct targets, each after the targets that use it.
+pub(super) fn users_first<'a>(
+    view: &dyn View,
+    targets: &'a [Arc<Summary>],
+) -> Vec<&'a Arc<Summary>> {
+    let by_uid: FxHashMap<_, _> = targets.iter().map(|it| (&it.uid, it)).collect();
+    let mut entered = FxHashSet::default();
+    let mut ordered = Vec::new();
+    let mut stack: Vec<_> = targets.iter().rev().map(|target| (target, false)).collect();
+    while let Some((target, users_are_done)) = stack.pop() {
+        if users_are_done {
+            ordered.push(target);
+        } else if entered.insert(&target.uid) {
+            stack.push((target, true));
+            if view.rules().protects(&target.kind) {
+                let users = view.users(&target.key()).filter_map(|user| by_uid.get(&user.uid));
+                stack.extend(users.map(|user| (*user, false)));
+            }
+        }
+    }
+    ordered
+}

@@ -1,0 +1,93 @@
+//! The JSON of `gracewatch plan`.
+
+use serde::Serialize;
+
+use super::{Effect, Fate, Forecast, Wait};
+use crate::drain::Assessment;
+use crate::identity::Named;
+use crate::{Policy, Str, View};
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    policy: Policy,
+    objects: Vec<Object>,
+    breaks: Vec<Remark>,
+    data_loss: Vec<Remark>,
+    partial: bool,
+    notes: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Object {
+    #[serde(flatten)]
+    name: Named,
+    fate: Fate,
+    reason: String,
+    waits_on: Vec<Str>,
+    blocked_by: Vec<Remark>,
+    gone_within: Option<i64>,
+    under_way: bool,
+    recreated: bool,
+    refused: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shutdown: Option<Assessment>,
+}
+
+#[derive(Debug, Serialize)]
+struct Remark {
+    #[serde(flatten)]
+    name: Named,
+    reason: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    prefix: Option<String>,
+}
+
+impl Report {
+    pub fn new(view: &dyn View, forecast: &Forecast) -> Self {
+        let breaks = forecast.breaks.iter().map(|it| Remark {
+            name: it.object.key().into(),
+            reason: it.reason.clone(),
+            prefix: None,
+        });
+        let losses = forecast.losses.iter().map(|it| Remark {
+            name: it.object.key().into(),
+            reason: it.reason.clone(),
+            prefix: it.prefix.clone(),
+        });
+        Self {
+            policy: forecast.policy,
+            objects: forecast.in_order().into_iter().map(|it| Object::new(view, it)).collect(),
+            breaks: breaks.collect(),
+            data_loss: losses.collect(),
+            partial: forecast.is_partial(),
+            notes: forecast.caveats.iter().map(ToString::to_string).collect(),
+        }
+    }
+}
+
+impl Object {
+    fn new(view: &dyn View, effect: &Effect) -> Self {
+        let blocked_by = effect.waits.iter().filter_map(|wait| match wait {
+            Wait::Finalizer(_) => None,
+            Wait::Object(key, obstacle) => Some(Remark {
+                name: key.clone().into(),
+                reason: obstacle.explain().into(),
+                prefix: None,
+            }),
+        });
+        Self {
+            name: effect.object.key().into(),
+            fate: effect.fate,
+            reason: effect.explain(),
+            waits_on: effect.waits.finalizers().cloned().collect(),
+            blocked_by: blocked_by.collect(),
+            gone_within: effect.seconds,
+            under_way: effect.under_way,
+            recreated: effect.replacement.is_some(),
+            refused: effect.is_refused(),
+            shutdown: effect.shutdown(view),
+        }
+    }
+}

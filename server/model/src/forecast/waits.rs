@@ -1,0 +1,85 @@
+//! The help that a removal needs.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::sync::Arc;
+
+use crate::{ObjectKey, Str};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Wait {
+    /// A third party must lift this finalizer.
+    Finalizer(Str),
+    /// This object, which the deletion leaves as it is, stands in the way.
+    Object(ObjectKey, Obstacle),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Obstacle {
+    SilentNode,
+    UnavailableApi,
+    /// It mounts, is bound to or uses something that must go.
+    User,
+    /// A blocking dependent that the collector will not delete.
+    Dependent,
+    Cycle,
+}
+
+impl Obstacle {
+    pub fn explain(self) -> &'static str {
+        match self {
+            Self::SilentNode => {
+                "has stopped reporting, so nothing confirms that its pods have ended"
+            }
+            Self::UnavailableApi => "is unavailable, so no namespace can be shown to be empty",
+            Self::User => "still uses what is deleted",
+            Self::Dependent => "blocks its owner, and the collector will not delete it",
+            Self::Cycle => "waits for itself through a cycle of owners",
+        }
+    }
+}
+
+impl fmt::Display for Wait {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Finalizer(name) => write!(f, "finalizer {name}"),
+            Self::Object(key, obstacle) => write!(f, "{key}, which {}", obstacle.explain()),
+        }
+    }
+}
+
+/// A set of waits. Objects behind the same waits share one allocation.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Waits(Option<Arc<BTreeSet<Wait>>>);
+
+impl Waits {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Wait> {
+        self.0.iter().flat_map(|waits| waits.iter())
+    }
+
+    pub fn finalizers(&self) -> impl Iterator<Item = &Str> {
+        self.iter().map_while(|wait| match wait {
+            Wait::Finalizer(name) => Some(name),
+            Wait::Object(..) => None,
+        })
+    }
+
+    pub(super) fn add(&mut self, wait: Wait) {
+        let waits = self.0.get_or_insert_default();
+        if !waits.contains(&wait) {
+            Arc::make_mut(waits).insert(wait);
+        }
+    }
+
+    pub(super) fn merge(&mut self, other: &Self) {
+        match (&self.0, &other.0) {
+            (None, _) => self.clone_from(other),
+            (Some(ours), Some(theirs)) if Arc::ptr_eq(ours, theirs) => {}
+            _ => other.iter().for_each(|wait| self.add(wait.clone())),
+        }
+    }
+}

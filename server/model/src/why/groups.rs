@@ -1,0 +1,95 @@
+//! Pending deletions by root cause: 400 objects behind one dead operator are one group.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::{Cause, Diagnosis, Root};
+use crate::{Summary, Time, View};
+
+/// A finalizer or the collector is given this long before its object counts as overdue.
+const PATIENCE_SECONDS: i64 = 10;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Group {
+    /// The same from one moment to the next, and unique.
+    pub id: String,
+    pub title: String,
+    /// That of the object with the earliest deadline. It stands for the others.
+    pub cause: Cause,
+    /// The place of `cause` among the diagnosis's causes.
+    pub nth: usize,
+    /// The objects that the cause holds directly, earliest deadline first.
+    pub held: Vec<Arc<Summary>>,
+    /// The objects that wait for those.
+    pub behind: Vec<Arc<Summary>>,
+    pub is_overdue: bool,
+}
+
+impl Group {
+    pub fn objects(&self) -> impl Iterator<Item = &Arc<Summary>> {
+        self.held.iter().chain(&self.behind)
+    }
+
+    pub fn count(&self) -> usize {
+        self.held.len() + self.behind.len()
+    }
+
+    fn deadline(&self) -> Option<Time> {
+        Some(self.held.first()?.deletion?.deadline)
+    }
+}
+
+/// Groups the terminating objects among `objects`, overdue first. An object with several root
+/// causes is in several groups.
+pub fn pending<'a>(
+    view: &dyn View,
+    objects: impl IntoIterator<Item = &'a Arc<Summary>>,
+    now: Time,
+) -> Vec<Group> {
+    group(&Diagnosis::new(view, objects, now), now)
+}
+
+pub fn group(diagnosis: &Diagnosis, now: Time) -> Vec<Group> {
+    let mut members: FxHashMap<String, Vec<usize>> = FxHashMap::default();
+    for (nth, cause) in diagnosis.causes().enumerate() {
+        // Unrelated objects that are merely within their grace share no cause.
+        let is_lone = cause.root == Root::Grace && cause.held.controller().is_none();
+        let id = if is_lone { cause.held.uid.to_string() } else { cause.title() };
+        members.entry(id).or_default().push(nth);
+    }
+    let object = |at: &usize| diagnosis.objects[*at].clone();
+    let mut marked = vec![false; diagnosis.objects.len()];
+    let mut groups = Vec::new();
+    for (id, mut causes) in members {
+        let held_by = |nth: &usize| diagnosis.causes[*nth].0;
+        causes.sort_by_key(|nth| {
+            (diagnosis.objects[held_by(nth)].deletion.map(|it| it.deadline), held_by(nth))
+        });
+        let Some(&nth) = causes.first() else { continue };
+        let mut held: Vec<_> = causes.iter().map(held_by).collect();
+        held.dedup();
+        let reached = diagnosis.spread(held.iter().copied(), &mut marked);
+        reached.iter().for_each(|at| marked[*at] = false);
+        let cause = diagnosis.causes[nth].1.clone();
+        let mut group = Group {
+            id,
+            title: cause.title(),
+            cause,
+            nth,
+            behind: reached.iter().skip(held.len()).map(object).collect(),
+            held: held.iter().map(object).collect(),
+            is_overdue: false,
+        };
+        group.is_overdue = match group.cause.root {
+            Root::Grace => false,
+            Root::Overdue(_) => true,
+            _ => group.deadline().is_some_and(|it| now.seconds_since(it) >= PATIENCE_SECONDS),
+        };
+        groups.push(group);
+    }
+    groups.sort_by(|a, b| {
+        (!a.is_overdue, a.deadline(), &a.id).cmp(&(!b.is_overdue, b.deadline(), &b.id))
+    });
+    groups
+}

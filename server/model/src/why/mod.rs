@@ -1,0 +1,149 @@
+//! Why an object is still terminating.
+//!
+//! The rules in `rules.rs` look at one object. Each finds a root cause, or another terminating
+//! object that this one waits for. [`diagnose`] follows the second kind until only the first is left.
+
+mod cause;
+mod controller;
+mod groups;
+mod hazards;
+mod remedy;
+mod report;
+mod rules;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+pub use self::cause::{Cause, Root};
+pub use self::controller::{Controller, Liveness};
+pub use self::groups::{Group, group, pending};
+pub use self::hazards::{Hazard, HazardKind, hazards};
+pub use self::remedy::{Fix, Remedy};
+pub use self::report::Report;
+use self::rules::Examiner;
+use crate::{Summary, Time, View};
+
+/// Terminating objects, who waits for whom, and the root causes.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Diagnosis {
+    /// The objects asked about, then what they wait for, breadth first.
+    pub objects: Vec<Arc<Summary>>,
+    /// Each cause, with the index of the object that it holds directly.
+    causes: Vec<(usize, Cause)>,
+    /// For each object, those that wait for it. Unless it was asked about, the first is the way back.
+    waiters: Vec<Vec<usize>>,
+    asked: usize,
+    /// What could not be checked.
+    pub notes: Vec<String>,
+}
+
+/// Follows `target` to its root causes. It has none unless it is terminating.
+pub fn diagnose(view: &dyn View, target: &Arc<Summary>, now: Time) -> Diagnosis {
+    Diagnosis::new(view, [target], now)
+}
+
+impl Diagnosis {
+    /// One diagnosis of all the terminating objects among `asked`. Each is examined once.
+    pub fn new<'a>(
+        view: &dyn View,
+        asked: impl IntoIterator<Item = &'a Arc<Summary>>,
+        now: Time,
+    ) -> Self {
+        let mut objects: Vec<_> =
+            asked.into_iter().filter(|it| it.is_deleting()).cloned().collect();
+        objects.sort_by(|a, b| a.cmp_by_key(b));
+        let mut places: FxHashMap<_, _> =
+            objects.iter().map(|it| it.uid.clone()).zip(0..).collect();
+        let mut found = Self {
+            waiters: vec![Vec::new(); objects.len()],
+            asked: objects.len(),
+            objects,
+            ..Self::default()
+        };
+        if found.objects.is_empty() {
+            return found;
+        }
+        let examiner = Examiner::new(view, now);
+        let mut notes = BTreeSet::new();
+        let mut index = 0;
+        while let Some(object) = found.objects.get(index).cloned() {
+            let findings = examiner.examine(&object);
+            notes.extend(findings.notes);
+            found.causes.extend(findings.causes.into_iter().map(|cause| (index, cause)));
+            for awaited in findings.awaited {
+                let place = *places.entry(awaited.uid.clone()).or_insert_with(|| {
+                    found.objects.push(awaited);
+                    found.waiters.push(Vec::new());
+                    found.objects.len() - 1
+                });
+                found.waiters[place].push(index);
+            }
+            index += 1;
+        }
+        found.blame_cycles();
+        found.causes.sort_by_key(|(_, cause)| cause.root.passes());
+        let gaps = view.coverage().gaps(found.objects.iter().take(found.asked).map(|it| &**it));
+        found.notes.extend(gaps.map(|gaps| format!("This answer is partial: {gaps}.")));
+        found.notes.extend(notes);
+        found
+    }
+
+    /// Those that need someone come before those that pass by themselves.
+    pub fn causes(&self) -> impl Iterator<Item = &Cause> {
+        self.causes.iter().map(|(_, cause)| cause)
+    }
+
+    /// The objects from the one asked about down to the one that the `nth` cause holds.
+    pub fn chain(&self, nth: usize) -> Vec<&Arc<Summary>> {
+        let Some((held, cause)) = self.causes.get(nth) else { return Vec::new() };
+        let way_back =
+            |at: &usize| self.waiters[*at].first().copied().filter(|_| *at >= self.asked);
+        let mut chain: Vec<_> =
+            std::iter::successors(Some(*held), way_back).map(|at| &self.objects[at]).collect();
+        chain.reverse();
+        if chain.last().is_some_and(|last| last.uid != cause.held.uid) {
+            chain.push(&cause.held);
+        }
+        chain
+    }
+
+    /// An object from which no cause can be reached waits, in the end, for a cycle.
+    fn blame_cycles(&mut self) {
+        let mut explained = vec![false; self.objects.len()];
+        self.spread(self.causes.iter().map(|(held, _)| *held), &mut explained);
+        let mut next = vec![None; self.objects.len()];
+        for (awaited, waiters) in self.waiters.iter().enumerate() {
+            waiters.iter().for_each(|waiter| next[*waiter] = Some(awaited));
+        }
+        let mut walked = vec![false; self.objects.len()];
+        for start in 0..self.objects.len() {
+            if explained[start] {
+                continue;
+            }
+            let mut at = start;
+            while !std::mem::replace(&mut walked[at], true) {
+                at = next[at].unwrap_or(at);
+            }
+            let awaited = self.objects[next[at].unwrap_or(at)].clone();
+            self.causes
+                .push((at, Cause { root: Root::Cycle(awaited), held: self.objects[at].clone() }));
+            self.spread([at], &mut explained);
+        }
+    }
+
+    /// Marks `from` and all that waits for it, and returns those that were not marked before.
+    fn spread(&self, from: impl IntoIterator<Item = usize>, marked: &mut [bool]) -> Vec<usize> {
+        let mut mark = |at: &usize| !std::mem::replace(&mut marked[*at], true);
+        let mut reached: Vec<_> = from.into_iter().filter(&mut mark).collect();
+        let mut index = 0;
+        while let Some(&at) = reached.get(index) {
+            reached.extend(self.waiters[at].iter().copied().filter(&mut mark));
+            index += 1;
+        }
+        reached
+    }
+}

@@ -1,0 +1,93 @@
+//! The JSON of `gracewatch why`.
+
+use serde::Serialize;
+
+use super::{Cause, Diagnosis, Hazard, HazardKind, Remedy, Root, group};
+use crate::identity::Named;
+use crate::{Str, Time};
+
+#[derive(Debug, Serialize)]
+pub struct Report {
+    deleting: bool,
+    causes: Vec<Entry>,
+    hazards: Vec<HazardEntry>,
+    notes: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+struct Entry {
+    #[serde(rename = "type")]
+    kind: &'static str,
+    object: Named,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    finalizer: Option<Str>,
+    detail: String,
+    chain: Vec<Named>,
+    remedies: Vec<Remedy>,
+    /// Every object behind this cause. Only without a target.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    holds: Vec<Named>,
+}
+
+#[derive(Debug, Serialize)]
+struct HazardEntry {
+    #[serde(rename = "type")]
+    kind: HazardKind,
+    objects: Vec<Named>,
+    detail: String,
+}
+
+impl Report {
+    /// Every root cause of one object.
+    pub fn of_target(diagnosis: &Diagnosis, hazards: &[Hazard], now: Time) -> Self {
+        let causes = diagnosis.causes().enumerate();
+        Self::new(
+            diagnosis,
+            causes.map(|(nth, cause)| Entry::new(diagnosis, nth, cause, now)),
+            hazards,
+        )
+    }
+
+    /// One cause for each group.
+    pub fn of_groups(diagnosis: &Diagnosis, hazards: &[Hazard], now: Time) -> Self {
+        let causes = group(diagnosis, now).into_iter().map(|group| Entry {
+            holds: group.objects().map(|it| it.key().into()).collect(),
+            ..Entry::new(diagnosis, group.nth, &group.cause, now)
+        });
+        Self::new(diagnosis, causes, hazards)
+    }
+
+    fn new(diagnosis: &Diagnosis, causes: impl Iterator<Item = Entry>, hazards: &[Hazard]) -> Self {
+        let hazards = hazards.iter().map(|hazard| HazardEntry {
+            kind: hazard.kind,
+            objects: hazard.objects.iter().map(|it| it.key().into()).collect(),
+            detail: hazard.detail.clone(),
+        });
+        Self {
+            deleting: !diagnosis.objects.is_empty(),
+            causes: causes.collect(),
+            hazards: hazards.collect(),
+            notes: diagnosis.notes.clone(),
+        }
+    }
+}
+
+impl Entry {
+    fn new(diagnosis: &Diagnosis, nth: usize, cause: &Cause, now: Time) -> Self {
+        let object = cause.object();
+        let between =
+            diagnosis.chain(nth).into_iter().map(|it| it.key()).filter(|it| *it != object);
+        Self {
+            kind: cause.kind(),
+            chain: between.map(Named::from).collect(),
+            object: object.into(),
+            finalizer: match &cause.root {
+                Root::Finalizer { name, .. } => Some(name.clone()),
+                _ => None,
+            },
+            detail: cause.detail(now),
+            remedies: cause.remedies(),
+            holds: Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! What `plan` and `why` share: where they look, and how they print.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use clap::{Args, ValueEnum};
+use gracewatch_model::lookup::{self, Scope};
+use gracewatch_model::{Str, Summary};
+use serde::Serialize;
+
+use super::RulesFlag;
+use super::cluster::{self, ClusterFlags, ClusterGraph};
+use crate::clock::Clock;
+use crate::files::Reader;
+use crate::registry::builtin_catalog;
+
+#[derive(Args)]
+pub(super) struct InquiryFlags {
+    /// The namespace [default: the context's; in files, wherever the name is unique]
+    #[arg(short, long, value_parser = cluster::namespace)]
+    pub(super) namespace: Option<Str>,
+    /// Read a dump or manifests instead of a cluster: a file, a folder or `-`. May be repeated
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["kubeconfig", "context", "as_user"])]
+    from: Vec<PathBuf>,
+    /// The form of the answer
+    #[arg(short, long, value_name = "FORMAT", default_value = "tree")]
+    output: Format,
+    #[command(flatten)]
+    rules: RulesFlag,
+    #[command(flatten)]
+    cluster: ClusterFlags,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Tree,
+    Json,
+}
+
+impl InquiryFlags {
+    pub(super) async fn look(&self) -> Result<ClusterGraph> {
+        let rules = self.rules.read()?;
+        if self.from.is_empty() {
+            return self.cluster.graph(rules, self.namespace.as_deref()).await;
+        }
+        let namespace = self.namespace.as_deref().unwrap_or("default");
+        let reader = Reader::new(builtin_catalog()).default_namespace(namespace);
+        let loaded = reader.paths(&self.from)?.finish();
+        loaded
+            .warnings
+            .iter()
+            .for_each(|warning| eprintln!("warning: {}", printable(&warning.to_string())));
+        ensure!(!loaded.objects.is_empty(), "the files of --from hold no objects");
+        let now = loaded.newest.unwrap_or_else(|| Clock::system().now());
+        Ok(ClusterGraph { graph: loaded.graph(rules), namespace: namespace.to_owned(), now })
+    }
+
+    pub(super) fn find(&self, seen: &ClusterGraph, target: &str) -> Result<Arc<Summary>> {
+        let scope = match &self.namespace {
+            Some(namespace) => Scope::In(namespace),
+            None if self.from.is_empty() => Scope::In(&seen.namespace),
+            None => Scope::Prefer(&seen.namespace),
+        };
+        Ok(lookup::find(&seen.graph, target, scope)?.clone())
+    }
+
+    pub(super) fn print<T: Serialize>(
+        &self,
+        json: impl FnOnce() -> T,
+        tree: impl FnOnce(&mut Text),
+    ) -> Result<()> {
+        let mut text = Text::default();
+        match self.output {
+            Format::Json => text.0 = serde_json::to_string_pretty(&json())? + "\n",
+            Format::Tree => tree(&mut text),
+        }
+        Ok(std::io::stdout().lock().write_all(text.0.as_bytes())?)
+    }
+}
+
+/// Lines for a terminal. Nothing in an object can move the cursor or start a line.
+#[derive(Default)]
+pub(super) struct Text(String);
+
+impl Text {
+    pub(super) fn line(&mut self, line: impl AsRef<str>) {
+        self.0.push_str(&printable(line.as_ref()));
+        self.0.push('\n');
+    }
+
+    /// A blank line, a heading and indented lines; nothing if there are no lines.
+    pub(super) fn section(&mut self, heading: &str, lines: impl IntoIterator<Item = String>) {
+        for (index, line) in lines.into_iter().enumerate() {
+            if index == 0 {
+                self.line("");
+                self.line(heading);
+            }
+            self.line(format!("  {line}"));
+        }
+    }
+}
+
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, "\u{fffd}")
+}

@@ -1,0 +1,108 @@
+//! `gracewatch plan`
+
+use std::collections::BTreeMap;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use gracewatch_model::deletion::Request;
+use gracewatch_model::drain::Verdict;
+use gracewatch_model::forecast::{Effect, Forecast, Report, Row, forecast};
+use gracewatch_model::{Policy, View, command};
+
+use super::inquiry::{InquiryFlags, Text};
+
+/// Siblings with the same outlook are folded after this many.
+const SHOWN: usize = 10;
+/// The tree is indented no further than this.
+const DEEPEST: usize = 16;
+
+#[derive(clap::Args)]
+pub(super) struct Flags {
+    /// What to delete, such as deployment/web. Several get one joint forecast
+    #[arg(required = true, value_name = "KIND/NAME")]
+    targets: Vec<String>,
+    /// What becomes of the dependents
+    #[arg(long, value_name = "POLICY", default_value = "background", value_parser = policy())]
+    cascade: Policy,
+    /// The grace; 0 is a force delete [default, and for a negative value: the object's own]
+    #[arg(long, value_name = "SECONDS", allow_negative_numbers = true)]
+    grace_period: Option<i64>,
+    /// List every object in the tree, however many are alike
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    inquiry: InquiryFlags,
+}
+
+fn policy() -> impl TypedValueParser<Value = Policy> {
+    PossibleValuesParser::new(Policy::ALL.map(Policy::flag))
+        .map(|flag| Policy::ALL.into_iter().find(|it| it.flag() == flag).unwrap_or_default())
+}
+
+pub(super) async fn run(flags: Flags) -> anyhow::Result<()> {
+    let seen = flags.inquiry.look().await?;
+    let targets = flags.targets.iter().map(|target| flags.inquiry.find(&seen, target));
+    let targets = targets.collect::<anyhow::Result<Vec<_>>>()?;
+    let grace = flags.grace_period.filter(|grace| *grace >= 0);
+    let request = Request { policy: Some(flags.cascade), grace };
+    let forecast = forecast(&seen.graph, &targets, request, seen.now);
+    flags.inquiry.print(
+        || Report::new(&seen.graph, &forecast),
+        |text| {
+            text.line(forecast.headline());
+            text.line("");
+            tree(text, &forecast, if flags.all { usize::MAX } else { SHOWN });
+            consequences(text, &seen.graph, &forecast);
+            let targets = forecast.targets().filter(|target| !target.is_refused());
+            let commands =
+                targets.map(|it| command::delete(&it.object.key(), forecast.policy, grace));
+            text.section("Nothing was changed. To delete:", commands);
+        },
+    )
+}
+
+fn tree(text: &mut Text, forecast: &Forecast, shown: usize) {
+    // For each level above the current row, whether its last sibling has been passed.
+    let mut passed: Vec<bool> = Vec::new();
+    for row in forecast.tree(shown) {
+        passed.truncate(row.depth);
+        passed.push(row.is_last);
+        let mut levels = passed.iter().skip(1).skip(row.depth.saturating_sub(DEEPEST));
+        let own = levels.next_back().map_or("", |is_last| if *is_last { "└─ " } else { "├─ " });
+        let above: String = levels.map(|is_last| if *is_last { "   " } else { "│  " }).collect();
+        text.line(format!("{above}{own}{}", describe(&forecast.effects[row.effect], &row)));
+    }
+}
+
+fn describe(effect: &Effect, row: &Row) -> String {
+    let kind = &effect.object.kind.kind;
+    match (row.count, row.below) {
+        (1, _) => format!("{}  {}: {}", effect.object.key(), effect.outlook(), effect.explain()),
+        (count, 0) => format!("{count} more of kind {kind}  {}", effect.outlook()),
+        (count, below) => {
+            format!("{count} more of kind {kind}, and {below} below them  {}", effect.outlook())
+        }
+    }
+}
+
+fn consequences(text: &mut Text, view: &dyn View, forecast: &Forecast) {
+    let waits = forecast.waits().into_iter();
+    text.section("Waits on:", waits.map(|(wait, count)| format!("{wait} (holds up {count})")));
+    let breaks = forecast.breaks.iter();
+    text.section("Breaks:", breaks.map(|it| format!("{} {}", it.object.key(), it.reason)));
+    let losses = forecast.losses.iter();
+    text.section("Destroys data:", losses.map(|it| format!("{}: {}", it.object.key(), it.reason)));
+
+    let mut shutdowns: BTreeMap<(Verdict, String), Vec<&Effect>> = BTreeMap::new();
+    for effect in &forecast.effects {
+        if let Some(shutdown) = effect.shutdown(view) {
+            shutdowns.entry((shutdown.verdict, shutdown.reason)).or_default().push(effect);
+        }
+    }
+    let shutdowns = shutdowns.into_iter().rev().map(|((verdict, reason), pods)| {
+        let more =
+            if pods.len() > 1 { format!(" and {} more", pods.len() - 1) } else { String::new() };
+        format!("{}{more}: {}. {reason}", pods[0].object.key(), verdict.label())
+    });
+    text.section("Shutdown:", shutdowns);
+    text.section("Notes:", forecast.caveats.iter().map(ToString::to_string));
+}

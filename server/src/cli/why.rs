@@ -1,0 +1,103 @@
+//! `gracewatch why`
+
+use std::sync::Arc;
+
+use gracewatch_model::time::span;
+use gracewatch_model::why::{Diagnosis, Group, Hazard, Report, group, hazards};
+use gracewatch_model::{Summary, Time, kinds};
+
+use super::inquiry::{InquiryFlags, Text};
+
+/// How many objects of a group, or of a chain, are named.
+const NAMED: usize = 8;
+
+#[derive(clap::Args)]
+pub(super) struct Flags {
+    /// What is stuck, such as namespace/legacy [default: everything that is terminating]
+    #[arg(value_name = "KIND/NAME")]
+    target: Option<String>,
+    #[command(flatten)]
+    inquiry: InquiryFlags,
+}
+
+pub(super) async fn run(Flags { target, inquiry }: Flags) -> anyhow::Result<()> {
+    let seen = inquiry.look().await?;
+    let (graph, now) = (&seen.graph, seen.now);
+    let target = target.map(|target| inquiry.find(&seen, &target)).transpose()?;
+    let is_asked = |object: &Arc<Summary>| match (&target, &inquiry.namespace) {
+        (Some(target), _) => object.uid == target.uid,
+        (None, Some(namespace)) if object.kind == kinds::NAMESPACE => object.name == *namespace,
+        (None, Some(namespace)) => object.namespace == *namespace,
+        (None, None) => true,
+    };
+    let diagnosis = Diagnosis::new(graph, graph.deleting().filter(|it| is_asked(it)), now);
+    let mut hazards = hazards(graph);
+    hazards.retain(|hazard| hazard.objects.iter().any(is_asked));
+    inquiry.print(
+        || match target {
+            Some(_) => Report::of_target(&diagnosis, &hazards, now),
+            None => Report::of_groups(&diagnosis, &hazards, now),
+        },
+        |text| {
+            let groups = group(&diagnosis, now);
+            text.line(headline(target.as_deref(), &diagnosis, now));
+            groups
+                .iter()
+                .for_each(|group| print_group(text, &diagnosis, group, target.is_some(), now));
+            let hazard = |it: &Hazard| format!("{}: {}", it.kind.title(), it.detail);
+            text.section("Hazards:", hazards.iter().map(hazard));
+            text.section("Notes:", diagnosis.notes.iter().cloned());
+        },
+    )
+}
+
+fn headline(target: Option<&Summary>, diagnosis: &Diagnosis, now: Time) -> String {
+    match (target.map(|it| (it.key(), it.deletion)), diagnosis.objects.len()) {
+        (Some((key, None)), _) => format!("{key} is not being deleted."),
+        (Some((key, Some(deletion))), _) => {
+            format!(
+                "{key} has been terminating for {}.",
+                span(now.seconds_since(deletion.requested).max(0))
+            )
+        }
+        (None, 0) => "Nothing is terminating.".to_owned(),
+        (None, 1) => "1 object is terminating.".to_owned(),
+        (None, count) => format!("{count} objects are terminating."),
+    }
+}
+
+fn print_group(text: &mut Text, diagnosis: &Diagnosis, group: &Group, has_target: bool, now: Time) {
+    let mut lines = vec![group.cause.detail(now)];
+    if has_target {
+        let chain = diagnosis.chain(group.nth);
+        if chain.len() > 1 {
+            let skipped = chain.len().saturating_sub(NAMED);
+            let mut steps: Vec<_> = chain.iter().map(|it| it.key().to_string()).collect();
+            steps.splice(1..1 + skipped, (skipped > 0).then(|| format!("{skipped} more")));
+            lines.extend(steps.iter().enumerate().map(|(depth, step)| match depth {
+                0 => step.clone(),
+                _ => format!("{}└─ waits for {step}", "   ".repeat(depth - 1)),
+            }));
+        }
+        lines.extend(names("The same holds", &group.held[1..]));
+    } else if group.count() > 1 {
+        lines.extend(names("Holds", &group.held));
+        lines.extend(names("Behind it", &group.behind));
+    }
+    lines.push("Remedies, safest first:".to_owned());
+    for (number, remedy) in (1..).zip(group.cause.remedies()) {
+        lines.push(format!("{number}. {}", remedy.summary));
+        lines.push(format!("   $ {}", remedy.command));
+        lines.push(format!("   Risk: {}", remedy.risk));
+    }
+    let overdue = if group.is_overdue { " (overdue)" } else { "" };
+    text.section(&format!("{}{overdue}", group.title), lines);
+}
+
+fn names(label: &str, objects: &[Arc<Summary>]) -> Option<String> {
+    let mut names: Vec<_> = objects.iter().take(NAMED).map(|it| it.key().to_string()).collect();
+    if objects.len() > NAMED {
+        names.push(format!("and {} more", objects.len() - NAMED));
+    }
+    (!names.is_empty()).then(|| format!("{label}: {}", names.join(", ")))
+}

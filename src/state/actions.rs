@@ -18,6 +18,8 @@ pub(super) const NOT_IN_THE_PAST: &str = "Writes are off while the past is shown
 /// The toast's animation in shell.css runs as long.
 const UNDO_WAIT: Duration = Duration::from_secs(3);
 const AT_ONCE: usize = 4;
+/// Up to this many writes go one after another, since a store can only follow its users.
+const IN_ORDER: usize = 50;
 const STORAGE_KEY: &str = "gracewatch.waiting";
 /// A reload takes less than this. Someone who comes back later no longer expects the write.
 const RELOAD_MILLIS: f64 = 10_000.0;
@@ -111,7 +113,8 @@ impl Actions {
         let sends = stream::iter(&actions).map(|action| async move {
             api::act(action).await.err().map(|status| explain(action, &status))
         });
-        let failures: Vec<_> = sends.buffered(AT_ONCE).filter_map(async |it| it).collect().await;
+        let at_once = if actions.len() <= IN_ORDER { 1 } else { AT_ONCE };
+        let failures: Vec<_> = sends.buffered(at_once).filter_map(async |it| it).collect().await;
         match (failures.first(), actions.len()) {
             (None, _) => self.toasts.done(done),
             (Some(failure), 1) => self.toasts.failed(failure),

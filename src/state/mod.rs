@@ -1,6 +1,7 @@
 //! What the page knows. Nothing here draws.
 
 mod actions;
+mod cascades;
 mod clock;
 mod cluster;
 mod drains;
@@ -19,6 +20,7 @@ use gracewatch_model::wire::{CollectorReport, Health, Panel, SourceInfo};
 use leptos::prelude::*;
 
 pub use self::actions::Actions;
+pub use self::cascades::{Cascade, Cascades};
 pub use self::clock::Clock;
 pub use self::cluster::Cluster;
 pub use self::drains::Drains;
@@ -42,6 +44,7 @@ pub struct App {
     pub drains: Drains,
     pub toasts: Toasts,
     pub actions: Actions,
+    pub cascades: Cascades,
     /// What the delete dialog is open for. It is closed while this is empty.
     pub delete_dialog: RwSignal<Vec<Target>>,
 }
@@ -65,6 +68,7 @@ impl App {
             collector: RwSignal::default(),
             toasts,
             actions: Actions::new(toasts, replica.past()),
+            cascades: Cascades::default(),
             delete_dialog: RwSignal::default(),
         };
         provide_context(app);
@@ -90,6 +94,7 @@ impl App {
                 let known = self.source.get_untracked();
                 if !known.name.is_empty() && known.name != source.name {
                     self.log.clear();
+                    self.cascades.clear();
                     self.replica.show_present();
                     self.delete_dialog.set(Vec::new());
                 }

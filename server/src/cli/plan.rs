@@ -1,10 +1,7 @@
 //! `gracewatch plan`
 
-use std::collections::BTreeMap;
-
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use gracewatch_model::deletion::Request;
-use gracewatch_model::drain::Verdict;
 use gracewatch_model::forecast::{Effect, Forecast, Report, Row, forecast};
 use gracewatch_model::{Policy, View, command};
 
@@ -87,22 +84,8 @@ fn describe(effect: &Effect, row: &Row) -> String {
 fn consequences(text: &mut Text, view: &dyn View, forecast: &Forecast) {
     let waits = forecast.waits().into_iter();
     text.section("Waits on:", waits.map(|(wait, count)| format!("{wait} (holds up {count})")));
-    let breaks = forecast.breaks.iter();
-    text.section("Breaks:", breaks.map(|it| format!("{} {}", it.object.key(), it.reason)));
-    let losses = forecast.losses.iter();
-    text.section("Destroys data:", losses.map(|it| format!("{}: {}", it.object.key(), it.reason)));
-
-    let mut shutdowns: BTreeMap<(Verdict, String), Vec<&Effect>> = BTreeMap::new();
-    for effect in &forecast.effects {
-        if let Some(shutdown) = effect.shutdown(view) {
-            shutdowns.entry((shutdown.verdict, shutdown.reason)).or_default().push(effect);
-        }
-    }
-    let shutdowns = shutdowns.into_iter().rev().map(|((verdict, reason), pods)| {
-        let more =
-            if pods.len() > 1 { format!(" and {} more", pods.len() - 1) } else { String::new() };
-        format!("{}{more}: {}. {reason}", pods[0].object.key(), verdict.label())
-    });
-    text.section("Shutdown:", shutdowns);
+    text.section("Breaks:", forecast.breaks.iter().map(ToString::to_string));
+    text.section("Destroys data:", forecast.losses.iter().map(ToString::to_string));
+    text.section("Shutdown:", forecast.shutdowns(view).iter().map(ToString::to_string));
     text.section("Notes:", forecast.caveats.iter().map(ToString::to_string));
 }

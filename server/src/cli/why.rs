@@ -41,9 +41,7 @@ pub(super) async fn run(Flags { target, inquiry }: Flags) -> anyhow::Result<()> 
         |text| {
             let groups = group(&diagnosis, now);
             text.line(headline(target.as_deref(), &diagnosis, now));
-            groups
-                .iter()
-                .for_each(|group| print_group(text, &diagnosis, group, target.is_some(), now));
+            groups.iter().for_each(|group| print_group(text, group, target.is_some(), now));
             let hazard = |it: &Hazard| format!("{}: {}", it.kind.title(), it.detail);
             text.section("Hazards:", hazards.iter().map(hazard));
             text.section("Notes:", diagnosis.notes.iter().cloned());
@@ -66,10 +64,10 @@ fn headline(target: Option<&Summary>, diagnosis: &Diagnosis, now: Time) -> Strin
     }
 }
 
-fn print_group(text: &mut Text, diagnosis: &Diagnosis, group: &Group, has_target: bool, now: Time) {
+fn print_group(text: &mut Text, group: &Group, has_target: bool, now: Time) {
     let mut lines = vec![group.cause.detail(now)];
     if has_target {
-        let chain = diagnosis.chain(group.nth);
+        let chain = &group.chain;
         if chain.len() > 1 {
             let skipped = chain.len().saturating_sub(NAMED);
             let mut steps: Vec<_> = chain.iter().map(|it| it.key().to_string()).collect();

@@ -1,8 +1,89 @@
+//! Everything that is terminating, by root cause.
+
+mod group;
+mod hazards;
+
+use std::sync::Arc;
+
+use gracewatch_model::why::{Diagnosis, group};
 use leptos::prelude::*;
 
-use crate::components::{Loading, Page};
+use self::hazards::Hazards;
+use crate::components::{
+    Empty, Groups, Icon, Loading, NamespaceFilter, Notice, Page, SearchBox, SearchError, use_filter,
+};
+use crate::format::{count, plural};
+use crate::state::use_app;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Totals {
+    terminating: usize,
+    matching: usize,
+    causes: usize,
+    overdue: usize,
+}
 
 #[component]
 pub fn DeletionsPage() -> impl IntoView {
-    view! { <Page title="Pending deletions"><Loading /></Page> }
+    let (app, filter) = (use_app(), use_filter());
+    let answer = Memo::new(move |_| {
+        let (filter, now) = (filter.read(), app.clock.now());
+        app.replica.with_throttled(|graph| {
+            let matching: Vec<_> = graph.deleting().filter(|it| filter.matches(it)).collect();
+            let mut totals = Totals {
+                terminating: graph.deleting().count(),
+                matching: matching.len(),
+                ..Totals::default()
+            };
+            let diagnosis = Diagnosis::new(graph, matching, now);
+            let groups: Vec<_> = group(&diagnosis, now).into_iter().map(Arc::new).collect();
+            totals.causes = groups.len();
+            totals.overdue = groups.iter().filter(|it| it.is_overdue).count();
+            (groups, totals, diagnosis.notes)
+        })
+    });
+    let groups = Memo::new(move |_| answer.read().0.clone());
+    let totals = Memo::new(move |_| answer.read().1);
+    let notes = Memo::new(move |_| answer.read().2.clone());
+    let summary = move || match totals.get() {
+        Totals { matching: 0, .. } => String::new(),
+        Totals { matching, causes, overdue, .. } => {
+            format!(
+                "{} terminating · {} · {} overdue",
+                count(matching),
+                plural(causes, "root cause"),
+                count(overdue)
+            )
+        }
+    };
+    let placeholder = move || {
+        match totals.get() {
+        _ if !app.replica.is_loaded() => Some(view! { <Loading /> }.into_any()),
+        Totals { terminating: 0, .. } => Some(view! {
+            <div class="card"><Empty tone="good" title="Nothing is terminating">
+                "A deletion shows here from its request until the object is gone."
+            </Empty></div>
+        }.into_any()),
+        Totals { matching: 0, terminating, .. } => Some(view! {
+            <div class="card"><Empty icon=Icon::Search title="Nothing that is terminating matches">
+                <a href="/deletions">"Show all " {count(terminating)}</a>
+            </Empty></div>
+        }.into_any()),
+        _ => None,
+    }
+    };
+    view! {
+        <Page title="Pending deletions" about="What is still terminating, grouped by root cause, overdue first.">
+            <div class="toolbar">
+                <SearchBox label="Search pending deletions" placeholder="Name or label selector" />
+                <NamespaceFilter />
+                <span class="muted small number deletions-summary">{summary}</span>
+            </div>
+            <SearchError />
+            {move || notes.get().into_iter().map(|it| view! { <Notice tone="busy">{it}</Notice> }).collect_view()}
+            {placeholder}
+            <Groups groups each=group::card />
+            <Hazards filter />
+        </Page>
+    }
 }

@@ -14,8 +14,8 @@ use self::query::{STANDINGS, use_query};
 use self::selection::{Selection, SelectionBar};
 use crate::browser::{focus, on_shortcut};
 use crate::components::{
-    Choice, Empty, Icon, KindFilter, Loading, NamespaceFilter, Page, ParamSelect, SearchBox,
-    SearchError, VirtualList, YamlEditor,
+    Choice, Empty, Following, Icon, KindFilter, Loading, NamespaceFilter, Page, ParamSelect,
+    SearchBox, SearchError, VirtualList, YamlEditor,
 };
 use crate::format;
 use crate::state::use_app;
@@ -65,6 +65,7 @@ pub fn ObjectsPage() -> impl IntoView {
                 </span>
             </div>
             <SearchError />
+            <Following />
             <div class="card flush objects" class:empty=is_empty>
                 <VirtualList label="Objects" count row_height=row::HEIGHT items key=row::key
                     row=move |object| row::row(&object, selection, cursor) reveal

@@ -1,22 +1,31 @@
 //! The blast radius: survivors that stop working, and data that is destroyed.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Effect;
 use super::survivors::{deletes_data, volume_of};
 use crate::evidence::{Webhooks, is_serving};
 use crate::rules::bucket_prefix;
 use crate::summary::Via;
-use crate::{Detail, Labels, Link, ObjectKey, Selector, Summary, View, kinds};
+use crate::{Detail, Labels, Link, ObjectKey, Selector, Summary, Uid, View, kinds};
 
 /// A survivor that needs something that is removed.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Break {
     pub object: Arc<Summary>,
     pub reason: String,
+    /// One of the objects that it misses.
+    pub needs: Uid,
+}
+
+impl fmt::Display for Break {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.object.key(), self.reason)
+    }
 }
 
 /// Stored data that goes with an object.
@@ -28,18 +37,27 @@ pub struct Loss {
     pub prefix: Option<String>,
 }
 
+impl fmt::Display for Loss {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.object.key(), self.reason)
+    }
+}
+
 #[derive(Default)]
 struct Breaks(BTreeMap<ObjectKey, Break>);
 
 impl Breaks {
-    fn add(&mut self, object: &Arc<Summary>, reason: String) {
+    fn add(&mut self, object: &Arc<Summary>, needs: &Uid, reason: String) {
         if object.is_deleting() {
             return;
         }
         match self.0.get_mut(&object.key()) {
             Some(known) if known.reason.split("; ").any(|it| it == reason) => {}
             Some(known) => known.reason += &format!("; {reason}"),
-            None => drop(self.0.insert(object.key(), Break { object: object.clone(), reason })),
+            None => drop(self.0.insert(
+                object.key(),
+                Break { object: object.clone(), reason, needs: needs.clone() },
+            )),
         }
     }
 }
@@ -47,12 +65,13 @@ impl Breaks {
 pub(super) fn breaks(before: &dyn View, after: &dyn View, effects: &[Effect]) -> Vec<Break> {
     let caused: Vec<_> = effects.iter().filter(|it| it.is_removed() && !it.under_way).collect();
     let mut breaks = Breaks::default();
-    let mut dead_services = FxHashSet::default();
+    let mut dead_services = FxHashMap::default();
     for Effect { object, .. } in caused.iter().copied() {
         if object.kind == kinds::NODE {
             for pod in after.linked(&Link::OnNode(object.name.clone())) {
                 breaks.add(
                     pod,
+                    &object.uid,
                     format!(
                         "runs on Node {}, and Kubernetes deletes a missing node's pods",
                         object.name
@@ -60,16 +79,20 @@ pub(super) fn breaks(before: &dyn View, after: &dyn View, effects: &[Effect]) ->
                 );
             }
         } else if object.kind == kinds::SERVICE {
-            dead_services.insert(object.key());
+            dead_services.insert(object.key(), &object.uid);
         }
         users(after, object, &mut breaks);
     }
-    for (service, returns) in emptied_services(before, after, &caused) {
+    for (service, pod, returns) in emptied_services(before, after, &caused) {
         if returns {
-            breaks.add(service, "has no endpoints until a replacement pod is ready".to_owned());
+            breaks.add(
+                service,
+                pod,
+                "has no endpoints until a replacement pod is ready".to_owned(),
+            );
         } else {
-            breaks.add(service, "is left with no endpoints".to_owned());
-            dead_services.insert(service.key());
+            breaks.add(service, pod, "is left with no endpoints".to_owned());
+            dead_services.insert(service.key(), &service.uid);
         }
     }
     if !dead_services.is_empty() {
@@ -84,18 +107,22 @@ fn users(after: &dyn View, used: &Summary, breaks: &mut Breaks) {
             || (user.controller().is_some() && user.workload().is_some_and(|it| it.replicas == 0));
         let edge = user.uses.iter().find(|it| it.kind == used.kind && it.name == used.name);
         if let Some(edge) = edge.filter(|_| !is_idle) {
-            breaks.add(user, format!("{} {} {}", edge.via.verb(), used.kind.kind, used.name));
+            breaks.add(
+                user,
+                &used.uid,
+                format!("{} {} {}", edge.via.verb(), used.kind.kind, used.name),
+            );
         }
     }
 }
 
 /// What the API server calls through these Services, and what routes to them.
-fn callers(after: &dyn View, services: &FxHashSet<ObjectKey>, breaks: &mut Breaks) {
+fn callers(after: &dyn View, services: &FxHashMap<ObjectKey, &Uid>, breaks: &mut Breaks) {
     for (configuration, webhook) in Webhooks::all(after) {
-        if services.contains(&webhook.service) {
+        if let Some(uid) = services.get(&webhook.service) {
             let reason =
                 format!("calls {}, so the writes that it checks are refused", webhook.service);
-            breaks.add(configuration, reason);
+            breaks.add(configuration, uid, reason);
         }
     }
     for object in after.list(&kinds::API_SERVICE, None).chain(after.list(&kinds::DEFINITION, None))
@@ -107,47 +134,51 @@ fn callers(after: &dyn View, services: &FxHashSet<ObjectKey>, breaks: &mut Break
             }
             _ => continue,
         };
-        if services.contains(&**service) {
-            breaks.add(object, format!("calls {service}, so {result}"));
+        if let Some(uid) = services.get(&**service) {
+            breaks.add(object, uid, format!("calls {service}, so {result}"));
         }
     }
-    for service in services {
+    for (service, uid) in services {
         for router in after.users(service).filter(|it| it.kind == kinds::INGRESS) {
-            breaks.add(router, format!("{} Service {}", Via::RoutesTo.verb(), service.name));
+            breaks.add(router, uid, format!("{} Service {}", Via::RoutesTo.verb(), service.name));
         }
     }
 }
 
-/// Surviving Services that lose their last endpoint, and whether a replacement will bring one back.
+/// Surviving Services that lose their last endpoint, each with one of its removed pods and whether
+/// a replacement will bring an endpoint back.
 fn emptied_services<'a>(
     before: &dyn View,
     after: &'a dyn View,
-    removed: &[&Effect],
-) -> Vec<(&'a Arc<Summary>, bool)> {
-    let mut label_sets: BTreeMap<&str, FxHashSet<(&Labels, bool)>> = BTreeMap::new();
+    removed: &[&'a Effect],
+) -> Vec<(&'a Arc<Summary>, &'a Uid, bool)> {
+    let mut label_sets: BTreeMap<&str, FxHashMap<(&Labels, bool), &Uid>> = BTreeMap::new();
     for effect in removed {
         if let Some(labels) = serving_labels(&effect.object) {
             let sets = label_sets.entry(&effect.object.namespace).or_default();
-            sets.insert((labels, effect.replacement.is_some()));
+            sets.insert((labels, effect.replacement.is_some()), &effect.object.uid);
         }
     }
     let mut emptied = Vec::new();
     for (namespace, sets) in label_sets {
-        let touched: FxHashSet<_> = sets.iter().flat_map(|(labels, _)| labels.iter()).collect();
+        let touched: FxHashSet<_> = sets.keys().flat_map(|(labels, _)| labels.iter()).collect();
         for service in after.list(&kinds::SERVICE, Some(namespace)) {
             let Detail::Service { selector: Some(selector) } = &service.detail else { continue };
             if !selector.required_labels().all(|label| touched.contains(&label)) {
                 continue;
             }
-            let selected = sets.iter().filter(|(labels, _)| selector.matches(labels));
-            let Some(returns) = selected.map(|(_, returns)| *returns).max() else { continue };
+            let selected = sets.iter().filter(|((labels, _), _)| selector.matches(labels));
+            let Some((returns, pod)) = selected.map(|((_, returns), pod)| (*returns, *pod)).max()
+            else {
+                continue;
+            };
             // Manifests have no pods, so there the templates stand for them.
             let is_served = match before.pods_matching(namespace, selector).next() {
                 Some(_) => has_pod,
                 None => has_template,
             };
             if is_served(before, namespace, selector) && !is_served(after, namespace, selector) {
-                emptied.push((service, returns));
+                emptied.push((service, pod, returns));
             }
         }
     }

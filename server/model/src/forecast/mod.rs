@@ -8,6 +8,7 @@ mod overlay;
 mod progress;
 mod replacement;
 mod report;
+mod shutdowns;
 mod simulation;
 mod survivors;
 #[cfg(test)]
@@ -23,6 +24,7 @@ pub use self::effect::{Effect, Fate, Reason};
 pub use self::progress::{Observed, Progress, newcomers};
 pub use self::replacement::Replacement;
 pub use self::report::Report;
+pub use self::shutdowns::Shutdown;
 use self::simulation::Simulation;
 pub use self::tree::Row;
 pub use self::waits::{Obstacle, Wait, Waits};

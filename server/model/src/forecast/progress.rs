@@ -20,12 +20,14 @@ pub enum Observed {
 }
 
 impl Observed {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Untouched => "untouched",
-            Self::Disowned => "disowned",
-            Self::Terminating => "terminating",
-            Self::Gone => "gone",
+    pub fn of(before: &Summary, current: Option<&Summary>) -> Self {
+        match current {
+            None => Self::Gone,
+            Some(it) if it.is_deleting() => Self::Terminating,
+            Some(it) if before.owners.iter().any(|owner| !it.is_owned_by(&owner.uid)) => {
+                Self::Disowned
+            }
+            Some(_) => Self::Untouched,
         }
     }
 }
@@ -42,14 +44,7 @@ pub struct Progress {
 impl Effect {
     /// Compares the forecast with the object's state `elapsed` seconds after the request.
     pub fn progress(&self, current: Option<&Summary>, elapsed: i64) -> Progress {
-        let observed = match current {
-            None => Observed::Gone,
-            Some(it) if it.is_deleting() => Observed::Terminating,
-            Some(it) if self.object.owners.iter().any(|owner| !it.is_owned_by(&owner.uid)) => {
-                Observed::Disowned
-            }
-            Some(_) => Observed::Untouched,
-        };
+        let observed = Observed::of(&self.object, current);
         let late = self.seconds.map(|due| elapsed.saturating_sub(due));
         let late = late.filter(|late| *late > SLACK_SECONDS);
         let difference = match (self.fate, observed) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{Cause, Diagnosis, Root};
-use crate::{Summary, Time, View};
+use crate::{Summary, Time, finalizers};
 
 /// A finalizer or the collector is given this long before its object counts as overdue.
 const PATIENCE_SECONDS: i64 = 10;
@@ -17,8 +17,8 @@ pub struct Group {
     pub title: String,
     /// That of the object with the earliest deadline. It stands for the others.
     pub cause: Cause,
-    /// The place of `cause` among the diagnosis's causes.
-    pub nth: usize,
+    /// From an object that was asked about down to the one that `cause` holds.
+    pub chain: Vec<Arc<Summary>>,
     /// The objects that the cause holds directly, earliest deadline first.
     pub held: Vec<Arc<Summary>>,
     /// The objects that wait for those.
@@ -40,16 +40,23 @@ impl Group {
     }
 }
 
-/// Groups the terminating objects among `objects`, overdue first. An object with several root
-/// causes is in several groups.
-pub fn pending<'a>(
-    view: &dyn View,
-    objects: impl IntoIterator<Item = &'a Arc<Summary>>,
-    now: Time,
-) -> Vec<Group> {
-    group(&Diagnosis::new(view, objects, now), now)
+/// What a terminating object waits for itself, in a few words.
+pub fn waiting_for(object: &Summary) -> String {
+    let grace = object.deletion.filter(|it| it.has_grace()).map(|_| "its grace");
+    let holds = object.all_finalizers().map(|finalizer| match finalizer.as_str() {
+        finalizers::FOREGROUND => "its dependents",
+        finalizers::ORPHAN => "its dependents to be orphaned",
+        finalizers::NAMESPACE_CONTENT => "its content",
+        finalizers::DEFINITION_CONTENT => "its objects",
+        finalizers::CLAIM_PROTECTION => "the pods that mount it",
+        finalizers::VOLUME_PROTECTION => "its claim",
+        finalizers::PURGE => "the purge of its blobs",
+        name => name,
+    });
+    grace.into_iter().chain(holds).collect::<Vec<_>>().join(", ")
 }
 
+/// Overdue groups come first. An object with several root causes is in several groups.
 pub fn group(diagnosis: &Diagnosis, now: Time) -> Vec<Group> {
     let mut members: FxHashMap<String, Vec<usize>> = FxHashMap::default();
     for (nth, cause) in diagnosis.causes().enumerate() {
@@ -76,7 +83,7 @@ pub fn group(diagnosis: &Diagnosis, now: Time) -> Vec<Group> {
             id,
             title: cause.title(),
             cause,
-            nth,
+            chain: diagnosis.chain(nth).into_iter().cloned().collect(),
             behind: reached.iter().skip(held.len()).map(object).collect(),
             held: held.iter().map(object).collect(),
             is_overdue: false,

@@ -9,8 +9,7 @@ use crate::collect::unavailable_apis;
 use crate::evidence::Webhooks;
 use crate::graph::Slot;
 use crate::owner::{Owner, Unknown};
-use crate::summary::OwnerRef;
-use crate::{Graph, ObjectKey, Summary, Uid, View};
+use crate::{Graph, ObjectKey, Summary, View};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Hazard {
@@ -71,7 +70,7 @@ pub fn hazards(graph: &Graph) -> Vec<Hazard> {
 }
 
 fn faulty_references(graph: &Graph) -> Vec<Hazard> {
-    let mut found: BTreeMap<(HazardKind, &Uid), (&OwnerRef, Vec<Arc<Summary>>)> = BTreeMap::new();
+    let mut found = BTreeMap::new();
     for object in graph.iter().filter(|object| !object.is_deleting()) {
         for reference in &object.owners {
             let is_elsewhere = || {

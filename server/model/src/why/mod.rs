@@ -20,7 +20,7 @@ use rustc_hash::FxHashMap;
 
 pub use self::cause::{Cause, Root};
 pub use self::controller::{Controller, Liveness};
-pub use self::groups::{Group, group, pending};
+pub use self::groups::{Group, group, waiting_for};
 pub use self::hazards::{Hazard, HazardKind, hazards};
 pub use self::remedy::{Fix, Remedy};
 pub use self::report::Report;

@@ -1,10 +1,12 @@
 //! The JSON of `gracewatch why`.
 
+use std::sync::Arc;
+
 use serde::Serialize;
 
 use super::{Cause, Diagnosis, Hazard, HazardKind, Remedy, Root, group};
 use crate::identity::Named;
-use crate::{Str, Time};
+use crate::{Str, Summary, Time};
 
 #[derive(Debug, Serialize)]
 pub struct Report {
@@ -43,7 +45,7 @@ impl Report {
         let causes = diagnosis.causes().enumerate();
         Self::new(
             diagnosis,
-            causes.map(|(nth, cause)| Entry::new(diagnosis, nth, cause, now)),
+            causes.map(|(nth, cause)| Entry::new(cause, diagnosis.chain(nth), now)),
             hazards,
         )
     }
@@ -52,7 +54,7 @@ impl Report {
     pub fn of_groups(diagnosis: &Diagnosis, hazards: &[Hazard], now: Time) -> Self {
         let causes = group(diagnosis, now).into_iter().map(|group| Entry {
             holds: group.objects().map(|it| it.key().into()).collect(),
-            ..Entry::new(diagnosis, group.nth, &group.cause, now)
+            ..Entry::new(&group.cause, &group.chain, now)
         });
         Self::new(diagnosis, causes, hazards)
     }
@@ -73,10 +75,13 @@ impl Report {
 }
 
 impl Entry {
-    fn new(diagnosis: &Diagnosis, nth: usize, cause: &Cause, now: Time) -> Self {
+    fn new<'a>(
+        cause: &Cause,
+        chain: impl IntoIterator<Item = &'a Arc<Summary>>,
+        now: Time,
+    ) -> Self {
         let object = cause.object();
-        let between =
-            diagnosis.chain(nth).into_iter().map(|it| it.key()).filter(|it| *it != object);
+        let between = chain.into_iter().map(|it| it.key()).filter(|it| *it != object);
         Self {
             kind: cause.kind(),
             chain: between.map(Named::from).collect(),

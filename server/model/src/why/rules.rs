@@ -11,6 +11,9 @@ use crate::evidence::{Absence, NodeState, Webhooks, broken_conversion};
 use crate::summary::{Condition, Operation};
 use crate::{Detail, GroupKind, ObjectKey, Str, Summary, Time, View, finalizers, kinds};
 
+/// A finalizer, and the field manager that added it.
+type ManagedFinalizer = (Str, Option<Str>);
+
 type Rule = fn(&Examiner, &mut Findings);
 
 const RULES: &[Rule] = &[
@@ -31,8 +34,7 @@ pub(super) struct Examiner<'a> {
     view: &'a dyn View,
     now: Time,
     webhooks: Webhooks,
-    /// By finalizer and field manager.
-    controllers: RefCell<FxHashMap<(Str, Option<Str>), Arc<Controller>>>,
+    controllers: RefCell<FxHashMap<ManagedFinalizer, Arc<Controller>>>,
 }
 
 /// What the rules find about one terminating object.

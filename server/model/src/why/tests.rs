@@ -260,7 +260,7 @@ fn groups_by_root_cause_overdue_first() {
     let graph = cluster(&format!(
         "Pod x/a node=n deleting=630\n Pod x/b node=n deleting=620\n Node n\n Namespace old deleting\n {queues}"
     ));
-    let groups = pending(&graph, graph.iter(), NOW);
+    let groups = group(&Diagnosis::new(&graph, graph.iter(), NOW), NOW);
     let rows: Vec<_> = groups
         .iter()
         .map(|it| {

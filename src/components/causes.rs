@@ -1,0 +1,68 @@
+//! Root causes as a keyed list, so that an open section or dialog outlasts each change.
+
+use std::sync::Arc;
+
+use gracewatch_model::why::{Group, Root};
+use leptos::prelude::*;
+
+use super::{Badge, Icon};
+use crate::format::{count, plural};
+use crate::state::use_app;
+
+/// How many groups are drawn at first, and how many more at each click.
+const STEP: usize = 30;
+
+#[component]
+pub fn Groups(
+    groups: Memo<Vec<Arc<Group>>>,
+    each: fn(Memo<Arc<Group>>) -> AnyView,
+) -> impl IntoView {
+    let shown = RwSignal::new(STEP);
+    let hidden = Memo::new(move |_| groups.read().len().saturating_sub(shown.get()));
+    let item = move |first: Arc<Group>| {
+        each(Memo::new(move |before| {
+            let current =
+                groups.try_with(|all| all.iter().find(|it| it.id == first.id).cloned()).flatten();
+            current.unwrap_or_else(|| before.unwrap_or(&first).clone())
+        }))
+    };
+    let visible = move || groups.read().iter().take(shown.get()).cloned().collect::<Vec<_>>();
+    view! {
+        <For each=visible key=|group| group.id.clone() children=item />
+        <button hidden=move || hidden.get() == 0 on:click=move |_| *shown.write() += STEP>
+            "Show more of the other " {move || count(hidden.get())} " causes"
+        </button>
+    }
+    .into_any()
+}
+
+pub fn tone_of(group: &Group) -> &'static str {
+    match &group.cause.root {
+        _ if group.is_overdue => "bad",
+        Root::Grace => "leaving",
+        _ => "busy",
+    }
+}
+
+/// The cause's title and its sentence.
+#[component]
+pub fn GroupHead(group: Memo<Arc<Group>>) -> impl IntoView {
+    let clock = use_app().clock;
+    let head = Memo::new(move |_| {
+        group.with(|it| (tone_of(it), it.title.clone(), it.is_overdue, it.count()))
+    });
+    let title = move || {
+        let (tone, title, is_overdue, objects) = head.get();
+        view! {
+            <span class=format!("cause-mark {tone}")>{Icon::for_tone(tone).view()}</span>
+            <h2>{title}</h2>
+            {is_overdue.then(|| view! { <Badge tone="bad" text="Overdue" /> })}
+            {(objects > 1).then(|| view! { <Badge tone="neutral" text=plural(objects, "object") /> })}
+        }
+    };
+    view! {
+        <div class="row">{title}</div>
+        <p class="cause-detail">{move || group.read().cause.detail(clock.now())}</p>
+    }
+    .into_any()
+}

@@ -1,0 +1,158 @@
+//! The dialog that deletes one object or several, and first says what that will do.
+
+mod choices;
+
+use std::sync::Arc;
+
+use gracewatch_model::deletion::Request;
+use gracewatch_model::forecast::{Forecast, forecast};
+use gracewatch_model::wire::Action;
+use gracewatch_model::{Policy, Target, command};
+use leptos::prelude::*;
+
+use self::choices::{Grace, GraceField, PolicyField};
+use super::forecast::{Consequences, Counts, ForecastGraph, Sequence};
+use super::{Command, Icon, Modal, Notice};
+use crate::format::plural;
+use crate::state::{Freshness, use_app};
+use crate::url::use_nav;
+
+#[component]
+pub fn DeleteDialog(targets: Vec<Target>, on_close: Callback<()>) -> impl IntoView {
+    let (app, path) = (use_app(), use_nav().path());
+    let asked = targets.len();
+    let (subject, password) = match targets.as_slice() {
+        [only] => (only.key.to_string(), only.key.name.to_string()),
+        _ => (plural(asked, "object"), format!("{asked} objects")),
+    };
+    let present = move |graph: &gracewatch_model::Graph| -> Vec<_> {
+        targets.iter().filter_map(|target| graph.get(&target.uid)).cloned().collect()
+    };
+    let policy = RwSignal::new(Policy::Background);
+    let grace = app
+        .replica
+        .with_untracked(|graph| Grace::new(graph, &present(graph), app.cascades.take_grace()));
+    let request = Memo::new(move |_| Request {
+        policy: Some(policy.get()),
+        grace: grace.value().unwrap_or(None),
+    });
+    let forecast: Memo<Arc<Forecast>> = Memo::new(move |_| {
+        let (request, now) = (request.get(), app.clock.now_untracked());
+        Arc::new(app.replica.with_throttled(|graph| forecast(graph, &present(graph), request, now)))
+    });
+    let deletable = Memo::new(move |_| -> Vec<Target> {
+        forecast
+            .read()
+            .targets()
+            .filter(|it| !it.is_refused())
+            .map(|it| it.object.target())
+            .collect()
+    });
+    let commands = Memo::new(move |_| {
+        let (policy, grace) = (policy.get(), request.get().grace);
+        let targets = deletable.read();
+        targets
+            .iter()
+            .map(|it| command::delete(&it.key, policy, grace))
+            .collect::<Vec<_>>()
+            .join("\n")
+    });
+
+    let risks = Memo::new(move |_| forecast.read().risks());
+    let (typed, password) = (RwSignal::new(String::new()), StoredValue::new(password));
+    let is_confirmed =
+        move || risks.read().is_empty() || typed.read().trim() == *password.read_value();
+    let is_ready = move || {
+        app.can_write() && grace.value().is_ok() && !deletable.read().is_empty() && is_confirmed()
+    };
+    let confirmation = move || {
+        (!risks.read().is_empty() && app.can_write()).then(|| {
+            view! {
+                <label class="field delete-confirm">
+                    <span>"Type " <code>{password.get_value()}</code> " to confirm"</span>
+                    <input autocomplete="off" spellcheck="false" prop:value=typed
+                        on:input=move |event| typed.set(event_target_value(&event)) />
+                </label>
+            }
+        })
+    };
+
+    let title = format!("Delete {subject}");
+    let submit = move |event: web_sys::SubmitEvent| {
+        event.prevent_default();
+        if !is_ready() {
+            return;
+        }
+        let Request { policy, grace } = request.get();
+        let actions =
+            deletable.get().into_iter().map(|target| Action::Delete { target, policy, grace });
+        let (doing, done) = (format!("Deleting {subject}"), format!("Asked to delete {subject}"));
+        app.actions.send_after_undo(actions.collect(), doing, done);
+        app.cascades.follow(forecast.get(), app.clock.present(), path.get(), app.replica);
+        on_close.run(());
+    };
+    view! {
+        <Modal title on_close wide=true>
+            <form class="stack delete-form" on:submit=submit>
+                <Warnings forecast asked />
+                <div class="delete-layout">
+                    <div class="stack">
+                        <PolicyField policy />
+                        <GraceField grace />
+                    </div>
+                    <section class="stack tight" aria-label="Forecast">
+                        <Counts forecast />
+                        <ForecastGraph forecast />
+                    </section>
+                </div>
+                <Consequences forecast />
+                <Sequence forecast />
+                <div class="delete-command" hidden=move || commands.read().is_empty()><Command text=commands /></div>
+                <div class="modal-actions">
+                    {confirmation}
+                    {move || app.write_ban().map(|ban| view! { <p class="muted grow">{ban} " This is a forecast only."</p> })}
+                    <button type="button" on:click=move |_| on_close.run(())>"Cancel"</button>
+                    <button type="submit" class="primary danger" disabled=move || !is_ready()>
+                        {Icon::Trash.view()} "Delete"
+                    </button>
+                </div>
+            </form>
+        </Modal>
+    }
+    .into_any()
+}
+
+/// What to know before reading the forecast.
+#[component]
+fn Warnings(forecast: Memo<Arc<Forecast>>, asked: usize) -> impl IntoView {
+    let app = use_app();
+    let warnings = Memo::new(move |_| {
+        let forecast = forecast.read();
+        let mut warnings = Vec::new();
+        if matches!(app.freshness(), Freshness::Unlinked(_) | Freshness::Outage(_)) {
+            warnings.push(("busy", "This forecast is partial: the page is not live.".to_owned()));
+        }
+        match asked - forecast.targets().count() {
+            0 => {}
+            _ if asked == 1 => warnings.push(("info", "This object no longer exists.".to_owned())),
+            gone => warnings.push(("info", format!("Already gone: {}.", plural(gone, "object")))),
+        }
+        let refused = forecast.targets().filter(|it| it.is_refused()).take(3);
+        warnings.extend(
+            refused.map(|it| ("bad", format!("{} stays: {}.", it.object.key(), it.explain()))),
+        );
+        warnings.extend(
+            forecast.caveats.iter().filter(|it| it.is_partial()).map(|it| ("busy", it.to_string())),
+        );
+        let risks: Vec<_> = forecast.risks().into_iter().map(|risk| risk.explain()).collect();
+        warnings.extend((!risks.is_empty()).then(|| ("bad", risks.join(" "))));
+        warnings
+    });
+    move || {
+        warnings
+            .get()
+            .into_iter()
+            .map(|(tone, text)| view! { <Notice tone>{text}</Notice> })
+            .collect_view()
+    }
+}

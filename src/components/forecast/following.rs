@@ -1,0 +1,172 @@
+//! The real cascade beside its forecast.
+
+use std::sync::Arc;
+
+use gracewatch_model::forecast::{Observed, newcomers};
+use gracewatch_model::time::span;
+use gracewatch_model::wire::ChangeType;
+use gracewatch_model::{Graph, Summary, Time, Uid};
+use leptos::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{ROWS, beyond_rows};
+use crate::components::{Badge, Icon, IconButton, ObjectLink};
+use crate::format::{count, plural};
+use crate::state::{App, Cascade, Freshness, use_app};
+use crate::url::use_nav;
+
+#[derive(Clone, PartialEq)]
+struct Row {
+    object: Arc<Summary>,
+    forecast: String,
+    observed: (&'static str, String),
+    difference: Option<String>,
+}
+
+#[derive(Clone, Default, PartialEq)]
+struct Comparison {
+    /// The differences first.
+    rows: Vec<Row>,
+    total: usize,
+    done: usize,
+    differences: usize,
+}
+
+/// The latest deletion of `target`, or with none, the latest that was asked for on this page.
+#[component]
+pub fn Following(#[prop(optional)] target: Option<Uid>) -> impl IntoView {
+    let (app, path) = (use_app(), use_nav().path());
+    let cascade = Memo::new(move |_| {
+        let is_ours = |cascade: &Cascade| match &target {
+            Some(uid) => cascade.forecast.targets().any(|it| it.object.uid == *uid),
+            None => cascade.page == *path.read(),
+        };
+        let is_present = app.replica.is_loaded() && app.replica.past().get().is_none();
+        app.cascades
+            .latest(|it| is_present && is_ours(it) && app.replica.with(|graph| it.has_begun(graph)))
+    });
+    move || cascade.get().map(|cascade| view! { <Panel cascade /> })
+}
+
+#[component]
+fn Panel(cascade: Arc<Cascade>) -> impl IntoView {
+    let app = use_app();
+    let followed = cascade.clone();
+    let comparison =
+        Memo::new(move |before: Option<&Comparison>| match (app.freshness(), before) {
+            // While the page is not live, nothing is known to be late.
+            (Freshness::Unlinked(_) | Freshness::Outage(_), Some(before)) => before.clone(),
+            _ => app.replica.with_throttled(|graph| compare(app, &followed, graph)),
+        });
+    let figures = Memo::new(move |_| comparison.with(|it| (it.done, it.total, it.differences)));
+    let verdict = move || {
+        let (tone, text) = match figures.get() {
+            (_, _, differences @ 1..) => {
+                ("bad", format!("{} from the forecast", plural(differences, "difference")))
+            }
+            (done, total, _) if done == total => ("good", "Ended as forecast".to_owned()),
+            _ => ("leaving", "As forecast so far".to_owned()),
+        };
+        view! { <Badge tone text /> }
+    };
+    let row = |Row { object, forecast, observed: (tone, text), difference }| {
+        view! {
+            <tr>
+                <td><ObjectLink object=object.key() uid=object.uid.clone() /></td>
+                <td class="muted">{forecast}</td>
+                <td><Badge tone text /> " " <strong class="toned bad">{difference}</strong></td>
+            </tr>
+        }
+    };
+    view! {
+        <section class="card stack tight following" aria-label="The cascade beside its forecast">
+            <div class="row">
+                <h2>"The cascade beside its forecast"</h2>
+                <span class="grow" aria-live="polite">{verdict}</span>
+                <span class="muted small number">
+                    {move || format!("{} of {}", count(figures.get().0), count(figures.get().1))}
+                </span>
+                <progress aria-label="Objects that have met their fate" max=move || figures.get().1
+                    value=move || figures.get().0 />
+                <IconButton icon=Icon::Close label="Stop following" on:click=move |_| app.cascades.dismiss(&cascade) />
+            </div>
+            <div class="following-rows">
+                <table class="small">
+                    <thead><tr><th>"Object"</th><th>"Forecast"</th><th>"Now"</th></tr></thead>
+                    <tbody>
+                        <For each=move || comparison.read().rows.clone() children=row
+                            key=|row| (row.object.uid.clone(), row.observed.1.clone(), row.difference.clone()) />
+                    </tbody>
+                </table>
+                {move || beyond_rows(figures.get().1)}
+            </div>
+        </section>
+    }
+    .into_any()
+}
+
+fn compare(app: App, cascade: &Cascade, graph: &Graph) -> Comparison {
+    let forecast = &cascade.forecast;
+    let known: FxHashMap<_, _> = forecast.effects.iter().map(|it| (&it.object.uid, it)).collect();
+    let mut strangers: Vec<_> = newcomers(graph, forecast).into_iter().cloned().collect();
+    let mut gone_at: FxHashMap<Uid, Time> = FxHashMap::default();
+    let mut began = None;
+    app.log.with_untracked(|events| {
+        for event in events.iter().rev().take_while(|event| event.at >= cascade.asked_at.floor()) {
+            let Some(change) = event.change() else { continue };
+            let object = &change.object;
+            let is_gone = change.change == ChangeType::Deleted;
+            let effect = known.get(&object.uid);
+            if effect.is_some_and(|it| it.is_target) && (is_gone || object.is_deleting()) {
+                began = Some(event.at);
+            }
+            let was_ours = || {
+                object.owners.iter().any(|it| known.get(&it.uid).is_some_and(|it| it.is_removed()))
+            };
+            if is_gone && (effect.is_some() || was_ours()) {
+                gone_at.insert(object.uid.clone(), event.at);
+                strangers.extend(effect.is_none().then(|| object.clone()));
+            }
+        }
+    });
+    let began = began.unwrap_or(cascade.asked_at);
+    let elapsed = app.clock.now().seconds_since(began);
+    let observed = |object: &Summary, observed| match (observed, gone_at.get(&object.uid)) {
+        (Observed::Gone, Some(at)) => {
+            ("neutral", format!("Gone after {}", span(at.seconds_since(began))))
+        }
+        (Observed::Gone, None) => ("neutral", "Gone".to_owned()),
+        (Observed::Terminating, _) => ("leaving", "Terminating".to_owned()),
+        (Observed::Disowned, _) => ("teal", "Disowned".to_owned()),
+        (Observed::Untouched, _) => ("good", "Untouched".to_owned()),
+    };
+
+    let mut comparison = Comparison { total: forecast.effects.len(), ..Comparison::default() };
+    let mut agreeing = Vec::new();
+    for effect in &forecast.effects {
+        let progress = effect.progress(graph.get(&effect.object.uid).map(|it| &**it), elapsed);
+        comparison.done += usize::from(progress.is_done);
+        comparison.differences += usize::from(progress.difference.is_some());
+        let rows = if progress.difference.is_some() { &mut comparison.rows } else { &mut agreeing };
+        if rows.len() < ROWS {
+            rows.push(Row {
+                object: effect.object.clone(),
+                forecast: effect.outlook(),
+                observed: observed(&effect.object, progress.observed),
+                difference: progress.difference,
+            });
+        }
+    }
+    let mut seen = FxHashSet::default();
+    strangers.retain(|it| seen.insert(it.uid.clone()));
+    comparison.differences += strangers.len();
+    comparison.rows.extend(strangers.into_iter().take(ROWS).map(|object| Row {
+        forecast: "none".to_owned(),
+        observed: observed(&object, Observed::of(&object, graph.get(&object.uid).map(|it| &**it))),
+        difference: Some("a dependent that the forecast did not know".to_owned()),
+        object,
+    }));
+    comparison.rows.extend(agreeing);
+    comparison.rows.truncate(ROWS);
+    comparison
+}

@@ -1,0 +1,91 @@
+//! One root cause, and the objects behind it.
+
+use std::sync::Arc;
+
+use gracewatch_model::Summary;
+use gracewatch_model::drain::endpoint_state;
+use gracewatch_model::why::{Group, waiting_for};
+use leptos::prelude::*;
+
+use crate::components::{Ago, Countdown, GroupHead, ObjectLink, Remedies};
+use crate::format::{count, time_of_day};
+use crate::state::use_app;
+
+/// A group with more objects than this starts folded.
+const UNFOLDED: usize = 6;
+/// How many more objects each click shows.
+const STEP: usize = 100;
+
+pub fn card(group: Memo<Arc<Group>>) -> AnyView {
+    let cause = Memo::new(move |_| group.read().cause.clone());
+    let opened = RwSignal::new(0);
+    let rows = Memo::new(move |_| {
+        let group = group.read();
+        let shown = if group.count() <= UNFOLDED { UNFOLDED } else { opened.get() };
+        group.objects().take(shown).map(|it| (it.clone(), group.is_overdue)).collect::<Vec<_>>()
+    });
+    let hidden = Memo::new(move |_| group.read().count().saturating_sub(rows.read().len()));
+    let more = move || match (opened.get(), hidden.get()) {
+        (0, hidden) => format!("Show the {} objects", count(hidden)),
+        (_, hidden) => format!("Show more of the other {}", count(hidden)),
+    };
+    let is_open = RwSignal::new(false);
+    view! {
+        <section class="card stack tight cause">
+            <GroupHead group />
+            <div class="scroll-x" hidden=move || rows.read().is_empty()>
+                <table class="pending">
+                    <thead>
+                        <tr>
+                            <th>"Object"</th><th>"Requested"</th><th>"Deadline"</th><th>"Waits on"</th>
+                            <th><span class="sr-only">"Actions"</span></th>
+                        </tr>
+                    </thead>
+                    <tbody>
+                        <For each=move || rows.get() children=|(object, is_overdue)| row(object, is_overdue)
+                            key=|(object, is_overdue)| (object.uid.clone(), object.version.clone(), *is_overdue) />
+                    </tbody>
+                </table>
+            </div>
+            <div class="row" hidden=move || hidden.get() == 0 && opened.get() == 0>
+                <button class="small" hidden=move || hidden.get() == 0 on:click=move |_| *opened.write() += STEP>{more}</button>
+                <button class="small quiet" hidden=move || opened.get() == 0 on:click=move |_| opened.set(0)>"Fold"</button>
+            </div>
+            <details on:toggle=move |_| is_open.set(true)>
+                <summary>"Remedies, safest first"</summary>
+                {move || is_open.get().then(|| view! { <Remedies cause /> })}
+            </details>
+        </section>
+    }
+    .into_any()
+}
+
+fn row(object: Arc<Summary>, is_overdue: bool) -> Option<AnyView> {
+    let app = use_app();
+    let deletion = object.deletion?;
+    let deadline = match deletion.has_grace() || is_overdue {
+        true => view! { <Countdown deadline=deletion.deadline /> }.into_any(),
+        false => view! { <span class="muted">"no grace"</span> }.into_any(),
+    };
+    let target = object.target();
+    let shorten = deletion.has_grace().then(|| view! {
+        <button class="small" hidden=move || !app.can_write() on:click=move |_| app.delete_dialog.set(vec![target.clone()])>
+            "Shorten grace…"
+        </button>
+    });
+    let (key, uid, waits) = (object.key(), object.uid.clone(), waiting_for(&object));
+    let endpoint = move || {
+        let state = endpoint_state(&object, app.clock.now()).filter(|_| deletion.has_grace())?;
+        Some(format!(" · endpoint {}", format!("{state:?}").to_uppercase()))
+    };
+    let row = view! {
+        <tr>
+            <td><ObjectLink object=key uid show_kind=true show_namespace=true /></td>
+            <td class="number">{time_of_day(deletion.requested)} " " <span class="muted"><Ago time=deletion.requested /></span></td>
+            <td>{deadline}</td>
+            <td>{waits} <span class="muted">{endpoint}</span></td>
+            <td>{shorten}</td>
+        </tr>
+    };
+    Some(row.into_any())
+}

@@ -1,0 +1,82 @@
+//! The deletions that were asked for in this tab, each with the forecast that the user saw.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use gracewatch_model::forecast::Forecast;
+use gracewatch_model::{Graph, Time};
+use leptos::prelude::*;
+
+use super::Replica;
+
+const KEPT: usize = 8;
+/// A deletion that has not begun by then was undone or refused.
+const BEGINS_WITHIN: Duration = Duration::from_secs(20);
+
+#[derive(Debug)]
+pub struct Cascade {
+    pub forecast: Arc<Forecast>,
+    pub asked_at: Time,
+    /// The path of the page on which it was asked for.
+    pub page: String,
+}
+
+impl PartialEq for Cascade {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Cascade {
+    pub fn has_begun(&self, graph: &Graph) -> bool {
+        self.forecast.targets().any(|target| {
+            let (before, now) = (&target.object, graph.get(&target.object.uid));
+            now.is_none_or(|now| {
+                now.deletion != before.deletion || now.finalizers != before.finalizers
+            })
+        })
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Cascades {
+    followed: RwSignal<Vec<Arc<Cascade>>>,
+    grace: StoredValue<Option<i64>>,
+}
+
+impl Cascades {
+    pub fn follow(self, forecast: Arc<Forecast>, asked_at: Time, page: String, replica: Replica) {
+        let cascade = Arc::new(Cascade { forecast, asked_at, page });
+        self.followed.update(|followed| {
+            followed.insert(0, cascade.clone());
+            followed.truncate(KEPT);
+        });
+        let give_up = move || {
+            if !replica.with_untracked(|graph| cascade.has_begun(graph)) {
+                self.dismiss(&cascade);
+            }
+        };
+        set_timeout(give_up, BEGINS_WITHIN);
+    }
+
+    pub fn latest(self, wanted: impl Fn(&Cascade) -> bool) -> Option<Arc<Cascade>> {
+        self.followed.read().iter().find(|it| wanted(it)).cloned()
+    }
+
+    pub fn dismiss(self, cascade: &Cascade) {
+        self.followed.write().retain(|it| **it != *cascade);
+    }
+
+    pub(super) fn clear(self) {
+        self.followed.set(Vec::new());
+    }
+
+    /// The grace that the next delete dialog opens with.
+    pub fn suggest_grace(self, grace: Option<i64>) {
+        self.grace.set_value(grace);
+    }
+
+    pub fn take_grace(self) -> Option<i64> {
+        self.grace.write_value().take()
+    }
+}

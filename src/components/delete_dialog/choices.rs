@@ -15,7 +15,7 @@ fn meaning(policy: Policy) -> &'static str {
 }
 
 #[component]
-pub fn PolicyField(policy: RwSignal<Policy>) -> impl IntoView {
+pub fn PolicyField(policy: RwSignal<Policy>, has_content: bool) -> impl IntoView {
     let choice = move |choice: Policy| {
         view! {
             <label class="policy-choice">
@@ -25,8 +25,16 @@ pub fn PolicyField(policy: RwSignal<Policy>) -> impl IntoView {
             </label>
         }
     };
-    view! { <fieldset class="stack tight"><legend>"Dependents"</legend> {Policy::ALL.map(choice)}</fieldset> }
-        .into_any()
+    view! {
+        <fieldset class="stack tight">
+            <legend>"Dependents"</legend>
+            {Policy::ALL.map(choice)}
+            <p class="muted small" hidden=!has_content>
+                "The content of a namespace or definition goes under every policy."
+            </p>
+        </fieldset>
+    }
+    .into_any()
 }
 
 #[derive(Clone, Copy)]

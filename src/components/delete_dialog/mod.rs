@@ -7,7 +7,7 @@ use std::sync::Arc;
 use gracewatch_model::deletion::Request;
 use gracewatch_model::forecast::{Forecast, forecast};
 use gracewatch_model::wire::Action;
-use gracewatch_model::{Policy, Target, command};
+use gracewatch_model::{Policy, Target, command, kinds};
 use leptos::prelude::*;
 
 use self::choices::{Grace, GraceField, PolicyField};
@@ -25,6 +25,8 @@ pub fn DeleteDialog(targets: Vec<Target>, on_close: Callback<()>) -> impl IntoVi
         [only] => (only.key.to_string(), only.key.name.to_string()),
         _ => (plural(asked, "object"), format!("{asked} objects")),
     };
+    let has_content =
+        targets.iter().any(|it| [kinds::NAMESPACE, kinds::DEFINITION].contains(&it.key.kind));
     let present = move |graph: &gracewatch_model::Graph| -> Vec<_> {
         targets.iter().filter_map(|target| graph.get(&target.uid)).cloned().collect()
     };
@@ -97,7 +99,7 @@ pub fn DeleteDialog(targets: Vec<Target>, on_close: Callback<()>) -> impl IntoVi
                 <Warnings forecast asked />
                 <div class="delete-layout">
                     <div class="stack">
-                        <PolicyField policy />
+                        <PolicyField policy has_content />
                         <GraceField grace />
                     </div>
                     <section class="stack tight" aria-label="Forecast">

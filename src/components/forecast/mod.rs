@@ -17,7 +17,7 @@ use crate::format::{count, plural};
 use crate::state::use_app;
 
 /// How many lines of a list are shown.
-const LISTED: usize = 6;
+const LISTED: usize = 5;
 /// How many rows of a table are shown.
 const ROWS: usize = 200;
 

@@ -13,7 +13,7 @@ use crate::components::{
     Empty, Groups, Icon, Loading, NamespaceFilter, Notice, Page, SearchBox, SearchError, use_filter,
 };
 use crate::format::{count, plural};
-use crate::state::use_app;
+use crate::state::{paced, use_app};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Totals {
@@ -26,9 +26,12 @@ struct Totals {
 #[component]
 pub fn DeletionsPage() -> impl IntoView {
     let (app, filter) = (use_app(), use_filter());
-    let answer = Memo::new(move |_| {
-        let (filter, now) = (filter.read(), app.clock.now());
-        app.replica.with_throttled(|graph| {
+    let changes = move || app.replica.with_throttled(|_| _ = app.clock.now());
+    let answer = paced(0.0, changes, move |_| {
+        // The end of the first list, like a new filter, must show at once.
+        app.replica.is_loaded();
+        let (filter, now) = (filter.read(), app.clock.now_untracked());
+        app.replica.with_untracked(|graph| {
             let matching: Vec<_> = graph.deleting().filter(|it| filter.matches(it)).collect();
             let mut totals = Totals {
                 terminating: graph.deleting().count(),

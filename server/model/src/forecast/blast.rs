@@ -11,7 +11,7 @@ use super::survivors::{deletes_data, volume_of};
 use crate::evidence::{Webhooks, is_serving};
 use crate::rules::bucket_prefix;
 use crate::summary::Via;
-use crate::{Detail, Labels, Link, ObjectKey, Selector, Summary, Uid, View, kinds};
+use crate::{Detail, Labels, ObjectKey, Selector, Summary, Uid, View, kinds};
 
 /// A survivor that needs something that is removed.
 #[derive(Clone, Debug, PartialEq)]
@@ -67,18 +67,7 @@ pub(super) fn breaks(before: &dyn View, after: &dyn View, effects: &[Effect]) ->
     let mut breaks = Breaks::default();
     let mut dead_services = FxHashMap::default();
     for Effect { object, .. } in caused.iter().copied() {
-        if object.kind == kinds::NODE {
-            for pod in after.linked(&Link::OnNode(object.name.clone())) {
-                breaks.add(
-                    pod,
-                    &object.uid,
-                    format!(
-                        "runs on Node {}, and Kubernetes deletes a missing node's pods",
-                        object.name
-                    ),
-                );
-            }
-        } else if object.kind == kinds::SERVICE {
+        if object.kind == kinds::SERVICE {
             dead_services.insert(object.key(), &object.uid);
         }
         users(after, object, &mut breaks);

@@ -69,6 +69,7 @@ pub enum Reason {
     Misreferenced(Arc<Summary>),
     /// A volume whose reclaim policy is `Delete`.
     Reclaimed,
+    NodeRemoved,
 
     /// The API refuses to delete this namespace.
     Protected,
@@ -186,6 +187,7 @@ impl Effect {
                 "its claim is removed and its reclaim policy is Delete, so its provisioner deletes it"
                     .into()
             }
+            Reason::NodeRemoved => "its node is removed, so Kubernetes deletes it by force".into(),
             Reason::Protected => "Kubernetes refuses to delete this namespace".into(),
             Reason::RefusedInUse(user) => {
                 format!("the delete is refused while {} uses it", user.key())

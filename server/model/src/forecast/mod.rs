@@ -131,7 +131,7 @@ impl Forecast {
     pub fn headline(&self) -> String {
         let Counts { removed, disowned, kept, waiting, recreated } = self.counts();
         let others = [
-            (waiting, "only with help"),
+            (waiting, "of them only with help"),
             (recreated, "recreated"),
             (disowned, "disowned"),
             (kept, "kept"),

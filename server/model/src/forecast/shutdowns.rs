@@ -34,7 +34,7 @@ impl Forecast {
         // Replicas share a shape, and are assessed once.
         let mut replicas = FxHashMap::default();
         let mut found = BTreeMap::new();
-        for effect in self.removed().filter(|effect| effect.object.pod().is_some()) {
+        for effect in self.removed().filter(|it| !it.under_way && it.object.pod().is_some()) {
             let object = &effect.object;
             let kinship =
                 (Arc::as_ptr(&object.shape), effect.grace, object.deletion.map(|it| it.grace));

@@ -139,7 +139,14 @@ impl Cause {
                 format!("The grace of {held} {grace}, but {}.", self.unconfirmed(*node))
             }
             Root::Finalizer { name, controller } => {
-                format!("{held} keeps the finalizer {name}; {}.", controller.describe())
+                let stalled = self.held.condition("Stalled").filter(|it| !it.message.is_empty());
+                let report = stalled
+                    .map(|it| format!(", and reports \"{}\"", it.message.trim_end_matches('.')));
+                format!(
+                    "{held} keeps the finalizer {name}{}; {}.",
+                    report.unwrap_or_default(),
+                    controller.describe()
+                )
             }
             Root::SilentNode { node, since } => {
                 let since = since.map(|it| format!(" {} ago", span(now.seconds_since(it))));

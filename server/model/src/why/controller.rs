@@ -210,6 +210,9 @@ impl Controller {
     pub fn describe(&self) -> String {
         let who = match (self.known, &self.manager) {
             (Some(known), _) => format!("it belongs to {}", known.name),
+            (None, Some(manager)) if manager == "kube-controller-manager" => {
+                "it came with its owner's template".to_owned()
+            }
             (None, Some(manager)) => format!("it was added by {manager}"),
             (None, None) => "nothing records who added it".to_owned(),
         };

@@ -8,7 +8,7 @@ use crate::command::{delete, kubectl, quote};
 use crate::evidence::BrokenWebhook;
 use crate::{Detail, ObjectKey, Policy, Str, Summary, finalizers, kinds};
 
-const HARMLESS: &str = "None: it changes nothing.";
+const HARMLESS: &str = "It changes nothing.";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Remedy {
@@ -171,7 +171,8 @@ impl Cause {
 }
 
 fn revive(controller: &Controller, held: &ObjectKey) -> Vec<Remedy> {
-    const FINISHES: &str = "None: the controller does its clean-up, and then lifts the finalizer.";
+    const FINISHES: &str =
+        "The controller does its clean-up, which may delete what the object stands for.";
     match &controller.liveness {
         Liveness::Running(it) => {
             let logs = kubectl("logs", &it.key(), &["--all-containers", "--tail=100"]);

@@ -58,6 +58,24 @@ fn a_surviving_controller_recreates() {
 }
 
 #[test]
+fn a_node_takes_its_pods_along() {
+    let graph = cluster(
+        "Node n Ready=Unknown
+         ReplicaSet x/rs
+         DaemonSet x/agents
+         Pod x/a controller=rs node=n
+         Pod x/agent controller=agents node=n
+         Pod x/stranded node=n deleting=30
+         Pod x/elsewhere node=m",
+    );
+    check(&graph, "n",
+        "n removed, at once: its deletion is requested
+         a removed, within 1m 20s, ReplicaSet rs recreates it: its node is removed, so Kubernetes deletes it by force
+         agent removed, within 1m 20s: its node is removed, so Kubernetes deletes it by force
+         stranded removed, within 1m 20s: its node is removed, so Kubernetes deletes it by force");
+}
+
+#[test]
 fn a_joint_forecast_is_more_than_its_parts() {
     let graph = cluster("ConfigMap x/a\n ConfigMap x/b\n ConfigMap x/c owner=a owner=b");
     check(

@@ -4,6 +4,8 @@
 //! third-party finalizers, and last it clears the other obstacles. Each change hands the help that
 //! it needed on to whatever it sets off, so every removal knows what it waited for.
 
+mod writes;
+
 use std::collections::{BTreeMap, BinaryHeap};
 use std::mem::take;
 use std::sync::Arc;
@@ -11,12 +13,11 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::overlay::Overlay;
-use super::{Effect, Fate, Obstacle, Reason, Wait, obstacles, survivors};
-use crate::collect::{Action, Cause, Step, affected, awaited, judge};
-use crate::deletion::{Outcome, Request, decide, granted_grace, is_protected, is_released};
-use crate::owner::Owner;
+use super::{Effect, Reason, obstacles, survivors};
+use crate::collect::{Action, Step, awaited, judge};
+use crate::deletion::{Request, granted_grace, is_protected, is_released};
 use crate::view::first_user;
-use crate::{Policy, Str, Summary, Time, Uid, View, finalizers};
+use crate::{Summary, Time, Uid, View, finalizers};
 
 /// An index into [`Simulation::nodes`].
 type Id = usize;
@@ -266,179 +267,6 @@ impl<'a> Simulation<'a> {
         self.list(id, Reason::Unblocked(self.nodes[parent].effect.object.clone()));
         self.marked.push(id);
         true
-    }
-
-    fn carry_out(&mut self, id: Id, action: Action, judged: Id) {
-        let Some(object) = self.current(id) else { return };
-        match action {
-            Action::Delete { policy, cause } => {
-                if !self.nodes[id].is_listed || self.nodes[id].effect.is_refused() {
-                    let Some((reason, under_way)) = self.blame(id, cause, judged) else { return };
-                    self.list(id, reason).under_way = under_way;
-                }
-                let order_matters =
-                    policy == Policy::Foreground || self.nodes[id].effect.object.owners.len() > 1;
-                self.is_racy |= order_matters && obstacles::is_raced(&self.overlay, &object);
-                self.delete(id, Request { policy: Some(policy), grace: None });
-            }
-            Action::Disown(owners) => {
-                if judged != id {
-                    self.adopt(&object, judged);
-                    self.nodes[id].effect.fate = Fate::Disowned;
-                }
-                self.edit(id, |it| {
-                    it.shape_mut().owners.retain(|owner| !owners.contains(&owner.uid))
-                });
-            }
-            Action::Unblock => {
-                self.edit(id, |it| {
-                    it.shape_mut().owners.iter_mut().for_each(|it| it.blocks = false)
-                });
-            }
-            Action::Lift(finalizer) => self.lift(id, |it| it == finalizer),
-            Action::FinalizeNamespace => self.lift(id, |it| it == finalizers::NAMESPACE_CONTENT),
-            Action::Purge => self.lift(id, |it| it == finalizers::PURGE),
-            Action::LeaveFor(_) => {}
-        }
-    }
-
-    /// Why the collector deletes an object, and whether it would without the request. `None` if the
-    /// deletion has nothing to do with it.
-    fn blame(&self, id: Id, cause: Cause, judged: Id) -> Option<(Reason, bool)> {
-        let object = &self.nodes[id].effect.object;
-        let under_way = |id: Id| self.nodes[id].effect.under_way;
-        let reason = match cause {
-            Cause::Namespace => return Some((Reason::InNamespace, under_way(judged))),
-            Cause::Definition => return Some((Reason::OfDefinition, under_way(judged))),
-            Cause::Owners => Reason::Owners,
-            Cause::DeclaredController => Reason::DeclaredController,
-        };
-        let (mut anyway, mut misreferenced) = (None, None);
-        for reference in &object.owners {
-            let known = self.ids.get(&reference.uid).filter(|id| self.nodes[**id].is_listed);
-            let Some(&owner) = known else { continue };
-            match Owner::of(self.base, object, reference) {
-                Owner::Dead => misreferenced = Some(self.nodes[owner].effect.object.clone()),
-                _ => anyway = Some(anyway.unwrap_or(true) && under_way(owner)),
-            }
-        }
-        match (anyway, misreferenced) {
-            (Some(anyway), _) => Some((reason, anyway)),
-            (None, Some(owner)) => Some((Reason::Misreferenced(owner), true)),
-            // Its owners were gone before: it is ours only if the collector had left it for a user.
-            (None, None) => {
-                let mut before = judge(self.base, object).into_iter();
-                before.any(|it| matches!(it.action, Action::LeaveFor(_))).then_some((reason, false))
-            }
-        }
-    }
-
-    /// Returns whether the DELETE changed anything.
-    fn delete(&mut self, id: Id, request: Request) -> bool {
-        let Some(object) = self.current(id) else { return false };
-        let outcome = decide(&self.overlay, &object, request, self.start.plus_seconds(self.clock));
-        let effect = &mut self.nodes[id].effect;
-        if !object.is_deleting() {
-            effect.grace = granted_grace(self.base, &object, request.grace);
-        }
-        match outcome {
-            Outcome::Unchanged => return false,
-            Outcome::Remove(_) => self.change(id, &object, None),
-            Outcome::Mark { deletion, finalizers } => {
-                self.edit(id, |it| {
-                    it.deletion = Some(deletion);
-                    if it.finalizers != finalizers {
-                        it.shape_mut().finalizers = finalizers;
-                    }
-                });
-                self.marked.push(id);
-            }
-        }
-        true
-    }
-
-    /// The kubelet's, or the store's, final DELETE.
-    fn end_grace(&mut self, id: Id) {
-        let Some(object) = self.current(id) else { return };
-        if let Some(node) = obstacles::silent_node(self.base, &object, self.start) {
-            self.nodes[id].effect.waits.add(Wait::Object(node, Obstacle::SilentNode));
-        }
-        self.delete(id, Request { policy: None, grace: Some(0) });
-    }
-
-    fn lift(&mut self, id: Id, lifts: impl Fn(&str) -> bool) {
-        let is_due = |it: Arc<Summary>| it.all_finalizers().any(|it| lifts(it)) || is_released(&it);
-        if self.current(id).is_some_and(is_due) {
-            self.edit(id, |it| it.shape_mut().retain_finalizers(|finalizer| !lifts(finalizer)));
-        }
-    }
-
-    fn edit(&mut self, id: Id, edit: impl FnOnce(&mut Summary)) {
-        let Some(before) = self.current(id) else { return };
-        let mut after = Summary::clone(&before);
-        edit(&mut after);
-        self.change(id, &before, (!is_released(&after)).then(|| Arc::new(after)));
-    }
-
-    fn change(&mut self, id: Id, before: &Summary, after: Option<Arc<Summary>>) {
-        self.overlay.set(&before.uid, after.clone());
-        let effect = &mut self.nodes[id].effect;
-        effect.wave += 1;
-        if after.is_none() {
-            let holds = effect.object.all_finalizers().filter(|it| finalizers::is_third_party(it));
-            holds.map(Str::clone).for_each(|hold| effect.waits.add(Wait::Finalizer(hold)));
-            effect.fate = Fate::Removed;
-            effect.seconds = effect.waits.is_empty().then_some(self.clock);
-        }
-        let touched = affected(&self.overlay, Some(before), after.as_deref());
-        for other in by_name(touched.into_iter().cloned().collect()) {
-            self.notify(id, before, &other);
-        }
-        if after.is_none()
-            && let Some(volume) = survivors::reclaimed_volume(self.base, before)
-        {
-            self.reclaim(&volume, id);
-        }
-    }
-
-    /// Has `other` judged again after a change to `id`, which was `before`.
-    fn notify(&mut self, id: Id, before: &Summary, other: &Arc<Summary>) {
-        if other.uid == before.uid {
-            if !other.is_deleting() || other.all_finalizers().next().is_some() {
-                self.queue(id, other);
-            }
-            return;
-        }
-        let mut waited = true;
-        if other.is_deleting() {
-            let is_dependent = other.is_owned_by(&before.uid);
-            if is_dependent && self.nodes[id].is_listed {
-                self.adopt(other, id);
-            }
-            let is_listed = self.ids.get(&other.uid).is_some_and(|it| self.nodes[*it].is_listed);
-            if !is_listed && self.nodes[id].effect.under_way {
-                return;
-            }
-            waited = match before.is_owned_by(&other.uid) {
-                true => before.blocks(&other.uid) && other.is_waiting(),
-                false => !is_dependent,
-            } || obstacles::guards(other, before);
-        }
-        let other_id = self.node(other, Some(id));
-        if waited {
-            self.inherit(other_id, id);
-        }
-        self.queue(other_id, other);
-    }
-
-    fn reclaim(&mut self, volume: &Arc<Summary>, claim: Id) {
-        let id = self.node(volume, Some(claim));
-        if !self.nodes[id].is_listed && !volume.is_deleting() {
-            let under_way = self.nodes[claim].effect.under_way;
-            self.list(id, Reason::Reclaimed).under_way = under_way;
-            self.inherit(id, claim);
-            self.delete(id, Request::default());
-        }
     }
 
     /// Pretends that someone deals with whatever still holds the cascade. Returns whether anything did.

@@ -1,5 +1,8 @@
 //! What one DELETE does to one object.
 
+#[cfg(test)]
+mod tests;
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};

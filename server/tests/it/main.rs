@@ -5,6 +5,7 @@
 mod command_line;
 mod crashes;
 mod data_folder;
+mod inquiries;
 mod limits;
 mod platform;
 mod security;

@@ -6,6 +6,8 @@
 mod content;
 mod owners;
 mod protection;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 

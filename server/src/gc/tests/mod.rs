@@ -1,5 +1,6 @@
 //! The collector on the example platform, on paused time.
 
+mod agreement;
 mod buckets;
 mod in_use;
 mod passes;

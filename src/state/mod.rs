@@ -12,6 +12,8 @@ mod pulse;
 mod replica;
 pub mod rows;
 pub mod search;
+#[cfg(test)]
+mod tests;
 mod toasts;
 mod travel;
 

@@ -5,6 +5,8 @@ mod draw;
 mod fold;
 mod layout;
 mod scene;
+#[cfg(test)]
+mod tests;
 
 pub use self::canvas::GraphCanvas;
 pub use self::draw::Legend;

@@ -37,13 +37,26 @@ fn filter(text: &str) -> Filter {
 fn a_search_takes_words_and_label_selectors() {
     let pod = object(0, 0);
     let matching = [
-        "", "A-0", "shop/a-0", "pod running", "node-x", "uid-0", "app=web", "app = web", "!canary",
-        "app in (web, cart) shop", "app notin (cart),tier", "tier, app!=cart", "app in(web)",
+        "",
+        "A-0",
+        "shop/a-0",
+        "pod running",
+        "node-x",
+        "uid-0",
+        "app=web",
+        "app = web",
+        "!canary",
+        "app in (web, cart) shop",
+        "app notin (cart),tier",
+        "tier, app!=cart",
+        "app in(web)",
     ];
     for text in matching {
         assert!(filter(text).matches(&pod), "{text}");
     }
-    for text in ["a-1", "shop a-1", "uid", "app=cart", "!tier", "app=web,canary", "terminating", "é"] {
+    for text in
+        ["a-1", "shop a-1", "uid", "app=cart", "!tier", "app=web,canary", "terminating", "é"]
+    {
         assert!(!filter(text).matches(&pod), "{text}");
     }
     assert!(filter("terminating").matches(&object(0, 4)));
@@ -61,14 +74,21 @@ fn rows_kept_up_one_change_at_a_time_equal_rows_sorted_afresh() {
         seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
         (seed >> 33) % below
     };
-    for (index, column) in [Kind, Name, Namespace, Status, Node, Age].repeat(2).into_iter().enumerate() {
-        let query = Query { filter: filter(["", "app=web", "run"][index % 3]), column, descending: index > 5 };
+    for (index, column) in
+        [Kind, Name, Namespace, Status, Node, Age].repeat(2).into_iter().enumerate()
+    {
+        let query = Query {
+            filter: filter(["", "app=web", "run"][index % 3]),
+            column,
+            descending: index > 5,
+        };
         let mut cluster = Cluster::default();
         cluster.select(Some(&query));
         for _ in 0..300 {
             match random(4) {
                 0 => cluster.remove(&Uid::new(format!("uid-{}", random(80)))),
-                1 => cluster.put_all((0..random(9)).map(|_| object(random(80), random(30))).collect()),
+                1 => cluster
+                    .put_all((0..random(9)).map(|_| object(random(80), random(30))).collect()),
                 _ => cluster.put(object(random(80), random(30))),
             }
         }

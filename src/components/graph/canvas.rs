@@ -173,8 +173,7 @@ pub fn GraphCanvas(
 
     let edges = move || {
         let (folded, layout) = &*picture.read();
-        let edges = folded.edges.iter();
-        edges.map(|it| draw::edge(it, layout.places[it.from], layout.places[it.to])).collect_view()
+        folded.edges.iter().map(|it| draw::edge(it, layout)).collect_view()
     };
     let nodes = move || {
         let (folded, layout) = &*picture.read();

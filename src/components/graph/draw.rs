@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 
 use super::fold::Drawn;
-use super::layout::{HEIGHT, WIDTH};
+use super::layout::{GUTTER, HEIGHT, Layout, WIDTH};
 use super::{Edge, Line, Look};
 use crate::components::object_link::monogram;
 use crate::format::{count, shorten};
@@ -63,9 +63,9 @@ pub fn node(
                     <rect class="tile" x="9" y="15" width="30" height="28" rx="6" />
                     <text class="code" x="24" y="32.5">{code}</text>
                 </g>
-                <text class="kind" x="47" y=17.0 + lift>{shorten(&heading, 27)}</text>
-                <text class="name" x="47" y=33.0 + lift>{shorten(&name, 22)}</text>
-                <text class="note" x="47" y="49">{clip(&node.note, 27)}</text>
+                <text class="kind" x="47" y=17.0 + lift>{shorten(&heading, 30)}</text>
+                <text class="name" x="47" y=33.0 + lift>{shorten(&name, 24)}</text>
+                <text class="note" x="47" y="49">{clip(&node.note, 30)}</text>
             </a>
         </g>
     }
@@ -76,18 +76,29 @@ fn clip(text: &str, most: usize) -> String {
     text.chars().take(most - usize::from(is_long)).chain(is_long.then_some('…')).collect()
 }
 
-/// Joins the right side of the node at `from` to the left side of the node at `to`.
-pub fn edge(edge: &Edge, from: (f64, f64), to: (f64, f64)) -> impl IntoView + use<> {
-    line(edge, (from.0 + WIDTH, from.1 + HEIGHT / 2.0), (to.0, to.1 + HEIGHT / 2.0))
+/// Joins the right side of one node to the left side of another.
+pub fn edge(edge: &Edge, layout: &Layout) -> impl IntoView + use<> {
+    let (from, to) = (layout.places[edge.from], layout.places[edge.to]);
+    let (from, to) = ((from.0 + WIDTH, from.1 + HEIGHT / 2.0), (to.0, to.1 + HEIGHT / 2.0));
+    line(edge, from, to, (to.0 - from.0 > WIDTH).then(|| layout.lane(edge)))
 }
 
-fn line(edge: &Edge, (x1, y1): (f64, f64), (x2, y2): (f64, f64)) -> impl IntoView + use<> {
+fn line(
+    edge: &Edge,
+    (x1, y1): (f64, f64),
+    (x2, y2): (f64, f64),
+    lane: Option<f64>,
+) -> impl IntoView + use<> {
     let end = x2 - 7.0;
-    let path = if x2 > x1 {
-        // The bend is in the last gap between columns, where no node is.
-        let (start, straight) = (x1.max(x2 - 64.0), x2 - 16.0);
-        let middle = f64::midpoint(start, straight);
-        format!("M{x1} {y1}H{start}C{middle} {y1} {middle} {y2} {straight} {y2}H{end}")
+    let bend = |(x1, y1): (f64, f64), x2: f64, y2: f64| {
+        let middle = f64::midpoint(x1, x2);
+        format!("C{middle} {y1} {middle} {y2} {x2} {y2}")
+    };
+    let path = if let Some(lane) = lane {
+        let (out, last) = (bend((x1, y1), x1 + GUTTER - 8.0, lane), x2 - GUTTER);
+        format!("M{x1} {y1}{out}H{last}{}H{end}", bend((last, lane), x2 - 16.0, y2))
+    } else if x2 > x1 {
+        format!("M{x1} {y1}{}H{end}", bend((x1, y1), x2 - 16.0, y2))
     } else {
         // A cycle: back over the top.
         let (top, out, back) = (y1.min(y2) - HEIGHT / 2.0 - 7.0, x1 + 24.0, x2 - 34.0);
@@ -119,7 +130,7 @@ pub fn Legend() -> impl IntoView {
     ];
     let sample = |(style, blocks, text): (Line, bool, &'static str)| {
         let edge = Edge { line: style, blocks, ..Edge::default() };
-        view! { <li><svg aria-hidden="true">{line(&edge, (0.0, 8.0), (34.0, 8.0))}</svg> {text}</li> }
+        view! { <li><svg aria-hidden="true">{line(&edge, (0.0, 8.0), (34.0, 8.0), None)}</svg> {text}</li> }
     };
     view! {
         <ul class="graph-legend" aria-label="Legend">

@@ -7,9 +7,11 @@ use std::collections::VecDeque;
 
 use super::Edge;
 
-pub const WIDTH: f64 = 216.0;
+pub const WIDTH: f64 = 236.0;
 pub const HEIGHT: f64 = 58.0;
-const COLUMN: f64 = WIDTH + 64.0;
+/// Between columns. Edges bend here, where no node is.
+pub const GUTTER: f64 = 60.0;
+const COLUMN: f64 = WIDTH + GUTTER;
 const ROW: f64 = HEIGHT + 14.0;
 /// Between unconnected parts.
 const GAP: f64 = 18.0;
@@ -62,6 +64,21 @@ pub struct Layout {
     /// The top left corner of each node.
     pub places: Vec<(f64, f64)>,
     pub size: (f64, f64),
+}
+
+impl Layout {
+    /// The height at which an edge that skips columns passes the nodes in them. Running behind one,
+    /// it would seem to start there.
+    pub fn lane(&self, edge: &Edge) -> f64 {
+        let (from, to) = (self.places[edge.from], self.places[edge.to]);
+        let is_free = |lane: &f64| {
+            let mut between = self.places.iter().filter(|it| from.0 < it.0 && it.0 < to.0);
+            between.all(|(_, top)| !(top - 2.0..top + HEIGHT + 2.0).contains(lane))
+        };
+        let (straight, toward) = (from.1 + HEIGHT / 2.0, (to.1 - from.1).signum() * ROW / 2.0);
+        let lanes = [0.0, 1.0, -1.0, 2.0, -2.0].map(|steps| straight + steps * toward);
+        lanes.into_iter().find(is_free).unwrap_or(straight)
+    }
 }
 
 pub fn layout(count: usize, edges: &[Edge]) -> Layout {

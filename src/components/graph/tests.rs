@@ -74,7 +74,8 @@ fn nodes_never_overlap_and_owners_are_on_the_left() {
         for edges in [&tangled, &acyclic] {
             let places = layout(30, edges).places;
             for (index, a) in places.iter().enumerate() {
-                let apart = |b: &(f64, f64)| (a.0 - b.0).abs() >= WIDTH || (a.1 - b.1).abs() >= HEIGHT;
+                let apart =
+                    |b: &(f64, f64)| (a.0 - b.0).abs() >= WIDTH || (a.1 - b.1).abs() >= HEIGHT;
                 assert!(places[..index].iter().all(apart), "{edges:?}");
             }
         }

@@ -59,7 +59,7 @@ pub fn Header(object: Signal<Arc<Summary>>, presence: Memo<Presence>) -> impl In
         <div class="page-head object-head">
             <div class="stack tight">
                 <ol class="crumbs plain" aria-label="Where this object is">
-                    <li><a href="/objects">"All"</a></li>
+                    <li><a href="/objects">"All objects"</a></li>
                     {namespace}
                     <li><a href=table(&kind)>{key.kind.to_string()}</a></li>
                 </ol>

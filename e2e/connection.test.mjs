@@ -1,0 +1,132 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+
+import {
+  assertAccessible,
+  configMap,
+  openDashboard,
+  openTab,
+  startServer,
+  temporaryFolder,
+  untilStatus,
+} from './support/index.mjs';
+
+const TABLE = '/objects?kind=configmap&ns=default';
+const link = (page, name) => page.getByRole('link', { name, exact: true });
+
+/** Opens the table through a line that the test can cut. It notes the type of each frame. */
+async function openWithLine(t, server) {
+  const page = await openTab(t, server);
+  let [isCut, current] = [false];
+  const frames = [];
+  await page.routeWebSocket(/./, (socket) => {
+    if (isCut) return socket.close();
+    current = socket;
+    socket.connectToServer().onMessage((frame) => {
+      frames.push(JSON.parse(frame).type);
+      socket.send(frame);
+    });
+  });
+  await page.request.get(server.url);
+  await page.goto(TABLE);
+  await untilStatus(page);
+  const whileCut = async (work) => {
+    isCut = true;
+    await current.close();
+    await untilStatus(page, 'Reconnecting');
+    await work();
+    frames.length = 0;
+    isCut = false;
+    await untilStatus(page);
+  };
+  return { page, frames, whileCut };
+}
+
+test('an open tab says that the server is gone, and recovers when it is back', async (t) => {
+  const server = await startServer(t, ['serve', '--data', temporaryFolder(t)]);
+  await server.api.create(configMap('before'));
+  const page = await openDashboard(t, server, TABLE);
+  await server.stop('SIGKILL');
+  await untilStatus(page, 'Reconnecting');
+  await page.getByText('This is how things stood at').waitFor();
+  await assertAccessible(page);
+
+  await server.start();
+  await server.api.create(configMap('after'));
+  await untilStatus(page);
+  await link(page, 'after').waitFor();
+  await link(page, 'before').waitFor();
+});
+
+test('a short drop is resumed, and a long one shows the 410 and the gap', async (t) => {
+  const server = await startServer(t, ['serve', '--in-memory', '--watch-history', '20']);
+  const { api } = server;
+  await api.create(configMap('a-doomed'));
+  const { page, frames, whileCut } = await openWithLine(t, server);
+
+  await whileCut(() => api.create(configMap('a-missed')));
+  await link(page, 'a-missed').waitFor();
+  assert.ok(!frames.includes('RESET'));
+
+  await whileCut(async () => {
+    await api.delete(configMap('a-doomed'));
+    for (let index = 0; index < 60; index++) await api.create(configMap(`b-${index}`));
+  });
+  await link(page, 'b-0').waitFor();
+  assert.equal(await link(page, 'a-doomed').count(), 0);
+  assert.ok(frames.includes('ERROR') && frames.includes('RESET'));
+
+  await link(page, 'Timeline').click();
+  await page.getByText(/\b410\b/).first().waitFor();
+  await page.getByText(/may have been missed/).first().waitFor();
+});
+
+test('a server that hangs without closing the socket is noticed', async (t) => {
+  const server = await startServer(t);
+  const page = await openDashboard(t, server, TABLE);
+  server.process.kill('SIGSTOP');
+  await page.getByText('the server has stopped answering').waitFor();
+  server.process.kill('SIGCONT');
+  await untilStatus(page);
+});
+
+test('a tab without the token says how to sign in', async (t) => {
+  const server = await startServer(t);
+  const page = await openTab(t, server);
+  await page.goto(TABLE);
+  await untilStatus(page, 'Signed out');
+  await page.getByText('To sign in, open the address').waitFor();
+  await page.request.get(server.url);
+  await untilStatus(page);
+});
+
+test('a hidden tab keeps up without drawing or queueing', async (t) => {
+  const server = await startServer(t);
+  const page = await openDashboard(t, server, TABLE);
+  // Headless tabs are never hidden, so take away what a hidden tab lacks: animation frames.
+  await page.evaluate(() => {
+    const [real, held] = [window.requestAnimationFrame, []];
+    Object.assign(window, { real, held, requestAnimationFrame: (callback) => held.push(callback) });
+  });
+  for (let index = 0; index < 200; index++) await server.api.create(configMap(`map-${index}`));
+  await page.waitForFunction(() => window.held.length > 0, null, { polling: 50 });
+  assert.equal(await link(page, 'map-0').count(), 0);
+
+  const held = await page.evaluate(() => {
+    window.requestAnimationFrame = window.real;
+    return window.held.map((callback) => requestAnimationFrame(callback)).length;
+  });
+  assert.ok(held < 10, `${held} callbacks were queued`);
+  await page.getByText('200 objects').waitFor();
+});
+
+test("ages follow the server's clock when the browser's is wrong", async (t) => {
+  const server = await startServer(t);
+  await server.api.create(configMap('fresh'));
+  const page = await openTab(t, server);
+  await page.clock.setSystemTime(Date.now() + 3 * 86_400_000);
+  await page.request.get(server.url);
+  await page.goto(TABLE);
+  await untilStatus(page);
+  await page.getByRole('row', { name: 'fresh' }).getByText(/^\d+s$/).waitFor();
+});

@@ -14,6 +14,20 @@ import { Server } from './server.mjs';
 const cleanups = new WeakMap();
 
 /**
+ * The tests of a file share one browser. It closes when no next test has begun.
+ * @type {ReturnType<typeof launch> | undefined}
+ */
+let browser;
+let testsRunning = 0;
+
+async function closeIdleBrowser() {
+  if (testsRunning > 0) return;
+  const closing = browser;
+  browser = undefined;
+  await closing?.then((it) => it.close(), () => {});
+}
+
+/**
  * Unlike `t.after`, this runs the newest first, and runs all even when one throws.
  * @param {Test} t
  * @param {() => unknown} cleanup
@@ -22,6 +36,7 @@ function defer(t, cleanup) {
   const stack = cleanups.get(t) ?? [];
   if (stack.push(cleanup) > 1) return;
   cleanups.set(t, stack);
+  testsRunning++;
   t.after(async () => {
     const errors = [];
     for (const each of stack.toReversed()) {
@@ -31,6 +46,8 @@ function defer(t, cleanup) {
         errors.push(error);
       }
     }
+    testsRunning--;
+    setTimeout(closeIdleBrowser, 100);
     if (errors.length > 0) throw errors[0];
   });
 }
@@ -53,23 +70,23 @@ export function startServer(t, args = ['serve', '--in-memory']) {
 }
 
 /**
- * A blank tab in a new browser, in which `page.goto('/objects')` reaches the server. The test fails
+ * A blank tab with no cookies, in which `page.goto('/objects')` reaches the server. The test fails
  * if the page throws, panics or violates its content security policy.
  * @param {Test} t
  * @param {Server} server
  * @param {Options} options
  */
 export async function openTab(t, server, options = {}) {
-  const browser = await launch();
+  const viewport = { width: 1360, height: 860 };
+  browser ??= launch();
+  const opening = browser.then((it) => it.newContext({ baseURL: server.origin, viewport, ...options }));
   /** @type {string[]} */
   const problems = [];
   defer(t, async () => {
-    await browser.close();
+    await (await opening).close();
     if (problems.length > 0) throw new Error(`the page reported:\n${problems.join('\n')}`);
   });
-  const viewport = { width: 1360, height: 860 };
-  const context = await browser.newContext({ baseURL: server.origin, viewport, ...options });
-  return newPage(context, (problem) => problems.push(problem));
+  return newPage(await opening, (problem) => problems.push(problem));
 }
 
 /**

@@ -54,8 +54,8 @@ pub fn node(
     view! {
         <g transform=format!("translate({x} {y})")>
             <a class=format!("graph-node {} {} {pinned}", node.tone, node.look.class()) href=href
-                role=role tabindex=is_fold.then_some("0") aria-label=label.clone() data-node=index>
-                <title>{label.clone()}</title>
+                role=role tabindex=is_fold.then_some("0") data-node=index>
+                <title>{label}</title>
                 <rect class="ring" x="-4" y="-4" width=WIDTH + 8.0 height=HEIGHT + 8.0 rx="12" />
                 {is_fold.then(|| view! { <rect class="box" x="5" y="5" width=WIDTH height=HEIGHT rx="8" /> })}
                 <rect class="box" width=WIDTH height=HEIGHT rx="8" />

@@ -30,19 +30,30 @@ pub async fn reconcile_report(uid: &Uid) -> Result<Option<Report>, Status> {
 
 /// Sends a write at once and says nothing. [`crate::state::Actions`] adds toasts and Undo.
 pub async fn act(action: &Action) -> Result<(), Status> {
+    act_encoded(&encode(action)).await
+}
+
+pub(crate) async fn act_encoded(action: &str) -> Result<(), Status> {
     post(ACTION_PATH, action).await.map(drop)
 }
 
+pub(crate) fn encode(body: &impl Serialize) -> String {
+    serde_json::to_string(body).unwrap_or_default()
+}
+
 pub async fn edit(edit: &Edit) -> Result<Vec<Edited>, Status> {
-    json(post(EDIT_PATH, edit).await?).await
+    json(post(EDIT_PATH, &encode(edit)).await?).await
 }
 
 pub async fn get(url: &str) -> Result<Response, Status> {
     accepted(Request::get(url).send().await.map_err(unreachable)?).await
 }
 
-async fn post(path: &str, body: &impl Serialize) -> Result<Response, Status> {
-    let request = Request::post(path).json(body).map_err(unreachable)?;
+async fn post(path: &str, body: &str) -> Result<Response, Status> {
+    let request = Request::post(path)
+        .header("content-type", "application/json")
+        .body(body)
+        .map_err(unreachable)?;
     accepted(request.send().await.map_err(unreachable)?).await
 }
 

@@ -142,7 +142,7 @@ impl Connection {
     /// An error ends the connection.
     fn receive(&mut self, text: &str) -> Result<(), Status> {
         let app = self.app;
-        let frame = serde_json::from_str(text).map_err(|error| {
+        let frame = Frame::parse(text).map_err(|error| {
             Status::internal(format!("a frame cannot be read ({error}); reload the page"))
         })?;
         match frame {

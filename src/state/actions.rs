@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use futures::{StreamExt, stream};
 use gracewatch_model::wire::Action;
-use gracewatch_model::{Status, Target, Time, Uid};
+use gracewatch_model::{Target, Time, Uid};
 use leptos::ev;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
@@ -29,7 +29,29 @@ struct Waiting {
     toast: u64,
     doing: String,
     done: String,
-    actions: Vec<Action>,
+    writes: Vec<Request>,
+}
+
+/// An [`Action`], encoded at once: reading one back from storage would cost a large decoder.
+#[derive(Clone, Serialize, Deserialize)]
+struct Request {
+    body: String,
+    subject: Option<Target>,
+}
+
+impl Request {
+    fn new(action: &Action) -> Self {
+        Self { body: api::encode(action), subject: target(action).cloned() }
+    }
+
+    /// Why it failed, if it did.
+    async fn send(&self) -> Option<String> {
+        let status = api::act_encoded(&self.body).await.err()?;
+        Some(match &self.subject {
+            Some(target) => format!("{}: {status}", target.key),
+            None => format!("That failed: {status}"),
+        })
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -49,7 +71,7 @@ impl Actions {
     /// Sends a write now. `done` is what the toast says if it works: "Cordoned node-a".
     pub fn send(self, action: Action, done: impl Into<String>) {
         if self.allowed() {
-            spawn_local(self.send_all(vec![action], done.into()));
+            spawn_local(self.send_all(vec![Request::new(&action)], done.into()));
         }
     }
 
@@ -61,25 +83,27 @@ impl Actions {
         doing: impl Into<String>,
         done: impl Into<String>,
     ) {
-        if !self.allowed() {
-            return;
+        if self.allowed() {
+            self.wait(actions.iter().map(Request::new).collect(), doing.into(), done.into());
         }
-        let (doing, done) = (doing.into(), done.into());
+    }
+
+    fn wait(self, writes: Vec<Request>, doing: String, done: String) {
         let toast = self.toasts.show(ToastKind::Waiting, doing.clone());
-        self.waiting.write().push(Waiting { toast, doing, done, actions });
+        self.waiting.write().push(Waiting { toast, doing, done, writes });
         set_timeout(move || self.send_waiting(toast), UNDO_WAIT);
     }
 
     /// Whether a write to this object is waiting out its Undo.
     pub fn is_waiting(self, uid: &Uid) -> bool {
         let waiting = self.waiting.read();
-        waiting.iter().flat_map(|it| &it.actions).filter_map(target).any(|it| it.uid == *uid)
+        waiting.iter().flat_map(|it| &it.writes).flat_map(|it| &it.subject).any(|it| it.uid == *uid)
     }
 
     /// Ends the wait behind a toast early.
     pub fn send_waiting(self, toast: u64) {
         if let Some(waiting) = self.take(toast) {
-            spawn_local(self.send_all(waiting.actions, waiting.done));
+            spawn_local(self.send_all(waiting.writes, waiting.done));
         }
     }
 
@@ -109,13 +133,11 @@ impl Actions {
         Some(self.waiting.write().remove(at))
     }
 
-    async fn send_all(self, actions: Vec<Action>, done: String) {
-        let sends = stream::iter(&actions).map(|action| async move {
-            api::act(action).await.err().map(|status| explain(action, &status))
-        });
-        let at_once = if actions.len() <= IN_ORDER { 1 } else { AT_ONCE };
+    async fn send_all(self, writes: Vec<Request>, done: String) {
+        let sends = stream::iter(&writes).map(Request::send);
+        let at_once = if writes.len() <= IN_ORDER { 1 } else { AT_ONCE };
         let failures: Vec<_> = sends.buffered(at_once).filter_map(async |it| it).collect().await;
-        match (failures.first(), actions.len()) {
+        match (failures.first(), writes.len()) {
             (None, _) => self.toasts.done(done),
             (Some(failure), 1) => self.toasts.failed(failure),
             (Some(failure), all) => self.toasts.failed(format!(
@@ -150,9 +172,9 @@ impl Actions {
             serde_json::from_str::<(f64, Vec<Waiting>)>(&text).ok()
         });
         let (left_at, waiting) = saved.unwrap_or_default();
-        for Waiting { doing, done, actions, .. } in waiting {
+        for Waiting { doing, done, writes, .. } in waiting {
             if js_sys::Date::now() - left_at < RELOAD_MILLIS {
-                self.send_after_undo(actions, doing, done);
+                self.wait(writes, doing, done);
             } else {
                 self.toasts.failed(format!("Not sent, because the page was left: {doing}"));
             }
@@ -169,12 +191,5 @@ fn target(action: &Action) -> Option<&Target> {
         | Action::CancelDrain { target }
         | Action::RemoveFinalizer { target, .. } => Some(target),
         _ => None,
-    }
-}
-
-fn explain(action: &Action, status: &Status) -> String {
-    match target(action) {
-        Some(target) => format!("{}: {status}", target.key),
-        None => format!("That failed: {status}"),
     }
 }

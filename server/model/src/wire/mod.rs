@@ -5,6 +5,7 @@ mod drain;
 mod frame;
 mod packed;
 mod panel;
+mod parse;
 mod request;
 
 pub use self::drain::*;

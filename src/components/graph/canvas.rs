@@ -18,7 +18,7 @@ const ZOOM_STEP: f64 = 1.25;
 /// A pointer that moves less than this has clicked.
 const DRAG_PIXELS: f64 = 4.0;
 /// Text is too small to read below this, so a large graph starts here and not fitted.
-const READABLE: f64 = 0.6;
+const READABLE: f64 = 0.72;
 
 type Point = (f64, f64);
 

@@ -13,6 +13,8 @@ const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
 const FLAGS = [
   '--disable-background-networking',
   '--disable-component-update',
+  // Where there is no GPU, Chromium would emulate one, which is far slower than drawing without.
+  '--disable-gpu',
   '--disable-quic',
   '--disable-sync',
   '--no-first-run',

@@ -75,7 +75,7 @@ where
             {head.map(|head| view! { <div class="virtual-head" role="rowgroup">{head.run()}</div> })}
             <div class="virtual-space" style:height=move || format!("{}px", full_height().min(TALLEST))>
                 <div class="virtual-rows" role=is_table.then_some("rowgroup")
-                    style:transform=move || format!("translateY({}px)", shift.get())>
+                    style:top=move || format!("{}px", shift.get())>
                     <For each=move || items(range.get()) key=key children=row />
                 </div>
             </div>

@@ -3,28 +3,23 @@
 mod actions;
 mod cascades;
 mod clock;
-mod cluster;
 mod drains;
 mod freshness;
 mod log;
 mod pace;
 mod pulse;
 mod replica;
-pub mod rows;
-pub mod search;
-#[cfg(test)]
-mod tests;
 mod toasts;
 mod travel;
 
 use gracewatch_model::Target;
+pub use gracewatch_model::table::{Cluster, rows, search};
 use gracewatch_model::wire::{CollectorReport, Health, Panel, SourceInfo};
 use leptos::prelude::*;
 
 pub use self::actions::Actions;
 pub use self::cascades::{Cascade, Cascades};
 pub use self::clock::Clock;
-pub use self::cluster::Cluster;
 pub use self::drains::Drains;
 pub use self::freshness::{Freshness, Link};
 pub use self::log::Log;

@@ -107,8 +107,8 @@ impl Replica {
         self.slow.fire_now();
     }
 
-    /// Chooses what [`Cluster::selected`] holds and keeps up to date. `None` frees it.
-    pub fn select(self, query: Option<&Query>) {
+    /// Chooses what [`Cluster::selected`] holds and keeps up to date.
+    pub fn select(self, query: &Query) {
         self.present.write_value().select(query);
         if let Some(past) = &mut *self.rewound.write_value() {
             past.select(query);
@@ -154,11 +154,11 @@ impl Replica {
     }
 
     pub(super) fn set_coverage(self, coverage: Arc<Coverage>) {
-        self.change(|cluster| cluster.graph.coverage = coverage.clone());
+        self.change(|cluster| cluster.set_coverage(coverage.clone()));
         self.coverage.set(coverage);
     }
 
     pub(super) fn set_rules(self, rules: Arc<Rules>) {
-        self.change(|cluster| cluster.graph.rules = rules);
+        self.change(|cluster| cluster.set_rules(rules));
     }
 }

@@ -1,5 +1,6 @@
 //! A cluster's summaries in memory, indexed for the rules.
 
+use std::hash::Hash;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -10,6 +11,22 @@ use crate::{Coverage, GroupKind, Link, Rules, Str, Summary, Uid, View};
 /// An object's place in a [`Graph`]. It lasts while the object does, and is then used again.
 pub type Slot = u32;
 
+type Index<K, V> = FxHashMap<K, FxHashSet<V>>;
+
+/// A shape's address. It cannot be used again while an object in the graph has that shape.
+type ShapeId = usize;
+
+fn shape_id(object: &Summary) -> ShapeId {
+    Arc::as_ptr(&object.shape).addr()
+}
+
+/// Returns whether `value` was the last under its key.
+fn unlist<K: Eq + Hash, V: Eq + Hash>(index: &mut Index<K, V>, key: &K, value: &V) -> bool {
+    let emptied =
+        index.get_mut(key).is_some_and(|values| values.remove(value) && values.is_empty());
+    emptied && index.remove(key).is_some()
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Graph {
     pub coverage: Arc<Coverage>,
@@ -18,7 +35,10 @@ pub struct Graph {
     free: Vec<Slot>,
     by_uid: FxHashMap<Uid, Slot>,
     by_name: FxHashMap<GroupKind, FxHashMap<Str, FxHashMap<Str, Slot>>>,
-    by_link: FxHashMap<Link, FxHashSet<Slot>>,
+    by_own_link: Index<Link, Slot>,
+    /// Siblings share a shape, so their links are indexed once for all of them.
+    by_shared_link: Index<Link, ShapeId>,
+    by_shape: Index<ShapeId, Slot>,
     deleting: FxHashSet<Slot>,
 }
 
@@ -80,7 +100,7 @@ impl Graph {
             return self.slots[slot as usize].replace(object);
         };
         let old = self.slots[slot as usize].replace(object.clone())?;
-        if old.shape != object.shape
+        if shape_id(&old) != shape_id(&object)
             || (&old.node, &old.name, old.is_deleting())
                 != (&object.node, &object.name, object.is_deleting())
         {
@@ -101,8 +121,14 @@ impl Graph {
     fn index(&mut self, slot: Slot, object: &Summary) {
         let namespaces = self.by_name.entry(object.kind.clone()).or_default();
         namespaces.entry(object.namespace.clone()).or_default().insert(object.name.clone(), slot);
-        for link in object.links() {
-            self.by_link.entry(link).or_default().insert(slot);
+        for link in object.own_links() {
+            self.by_own_link.entry(link).or_default().insert(slot);
+        }
+        let siblings = self.by_shape.entry(shape_id(object)).or_default();
+        if siblings.insert(slot) && siblings.len() == 1 {
+            for link in object.shared_links() {
+                self.by_shared_link.entry(link).or_default().insert(shape_id(object));
+            }
         }
         if object.is_deleting() {
             self.deleting.insert(slot);
@@ -120,14 +146,22 @@ impl Graph {
                 namespaces.remove(&object.namespace);
             }
         }
-        for link in object.links() {
-            if let Some(slots) = self.by_link.get_mut(&link)
-                && slots.remove(&slot)
-                && slots.is_empty()
-            {
-                self.by_link.remove(&link);
+        for link in object.own_links() {
+            unlist(&mut self.by_own_link, &link, &slot);
+        }
+        if unlist(&mut self.by_shape, &shape_id(object), &slot) {
+            for link in object.shared_links() {
+                unlist(&mut self.by_shared_link, &link, &shape_id(object));
             }
         }
+    }
+
+    fn linked_groups<'a>(
+        &'a self,
+        link: &Link,
+    ) -> impl Iterator<Item = &'a FxHashSet<Slot>> + use<'a> {
+        let shapes = self.by_shared_link.get(link).into_iter().flatten();
+        shapes.filter_map(|it| self.by_shape.get(it)).chain(self.by_own_link.get(link))
     }
 
     fn all_at<'a>(&'a self, slots: impl Iterator<Item = &'a Slot> + 'a) -> Objects<'a> {
@@ -167,7 +201,11 @@ impl View for Graph {
         }
     }
 
+    fn linked_at_most(&self, link: &Link) -> usize {
+        self.linked_groups(link).map(FxHashSet::len).sum()
+    }
+
     fn linked<'a>(&'a self, link: &Link) -> Objects<'a> {
-        self.all_at(self.by_link.get(link).map(FxHashSet::iter).unwrap_or_default())
+        self.all_at(self.linked_groups(link).flatten())
     }
 }

@@ -29,6 +29,7 @@ pub mod rules;
 pub mod selector;
 pub mod status;
 pub mod summary;
+pub mod table;
 pub mod time;
 pub mod view;
 pub mod why;

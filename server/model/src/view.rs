@@ -30,6 +30,17 @@ pub enum Link {
 
 impl Summary {
     pub fn links(&self) -> impl Iterator<Item = Link> {
+        self.shared_links().chain(self.own_links())
+    }
+
+    /// The links that its shape does not decide.
+    pub(crate) fn own_links(&self) -> impl Iterator<Item = Link> {
+        let holding = Policy::preset(self).map(|_| Link::Holding(self.uid.clone()));
+        self.node.clone().map(Link::OnNode).into_iter().chain(holding)
+    }
+
+    /// The links that every object of its shape has.
+    pub(crate) fn shared_links(&self) -> impl Iterator<Item = Link> {
         let owners = self.owners.iter().map(|owner| Link::OwnedBy(owner.uid.clone()));
         let uses = self.uses.iter().map(|used| Link::Uses(used.key_in(&self.namespace)));
         let labels = self.pod().into_iter().flat_map(|_| self.labels.iter()).map(|(key, value)| {
@@ -47,9 +58,7 @@ impl Summary {
             }
             _ => None,
         };
-        let node = self.node.clone().map(Link::OnNode);
-        let holding = Policy::preset(self).map(|_| Link::Holding(self.uid.clone()));
-        owners.chain(uses).chain(labels).chain(node).chain(about.map(Link::About)).chain(holding)
+        owners.chain(uses).chain(labels).chain(about.map(Link::About))
     }
 }
 
@@ -67,6 +76,11 @@ pub trait View {
 
     /// The objects that have this link.
     fn linked<'a>(&'a self, link: &Link) -> Objects<'a>;
+
+    /// An upper bound on the length of [`Self::linked`], for choosing between indexes.
+    fn linked_at_most(&self, link: &Link) -> usize {
+        self.linked(link).size_hint().1.unwrap_or(usize::MAX)
+    }
 
     fn by_key(&self, key: &ObjectKey) -> Option<&Arc<Summary>> {
         self.find(&key.kind, &key.namespace, &key.name)
@@ -90,9 +104,10 @@ pub trait View {
     fn pods_matching<'a>(&'a self, namespace: &str, selector: &'a Selector) -> Objects<'a> {
         let indexed = selector.required_labels().map(|(key, value)| {
             let (namespace, key, value) = (namespace.into(), key.clone(), value.clone());
-            self.linked(&Link::Labelled { namespace, key, value })
+            Link::Labelled { namespace, key, value }
         });
-        let fewest = indexed.min_by_key(|pods| pods.size_hint().1.unwrap_or(usize::MAX));
+        let fewest =
+            indexed.min_by_key(|link| self.linked_at_most(link)).map(|link| self.linked(&link));
         let candidates = fewest.unwrap_or_else(|| self.list(&kinds::POD, Some(namespace)));
         Box::new(candidates.filter(|pod| selector.matches(&pod.labels)))
     }

@@ -10,7 +10,7 @@ use gracewatch_model::wire::{Frame, HEARTBEAT_MILLIS, PackedEvents, PackedObject
 use gracewatch_model::{ResourceVersion, Status, Summary};
 use http::HeaderMap;
 use tokio::sync::watch;
-use tokio::time::{MissedTickBehavior, interval, timeout};
+use tokio::time::{MissedTickBehavior, interval, sleep, timeout};
 
 use super::Web;
 use crate::broadcast::Subscription;
@@ -21,6 +21,9 @@ use crate::metrics::METRICS;
 const MAX_INCOMING_BYTES: usize = 1024;
 /// Small enough for a tab to apply between two paints.
 const ROWS_PER_FRAME: usize = 2000;
+/// After a small batch, changes gather for about one paint: each frame costs a tab more than a row.
+const GATHER: Duration = Duration::from_millis(15);
+const SMALL_BATCH: usize = 100;
 /// A tab that takes nothing for this long is dropped. It resumes or relists when it wakes.
 const SEND_TIMEOUT: Duration = Duration::from_secs(60);
 const FAREWELL_TIMEOUT: Duration = Duration::from_secs(1);
@@ -92,7 +95,13 @@ impl Tab {
                         return Err(End::Refused(Status::bad_request(limit)));
                     }
                 },
-                entries = changes.next() => self.forward(&entries.map_err(expired)?, changes.position()).await?,
+                entries = changes.next() => {
+                    let entries = entries.map_err(expired)?;
+                    self.forward(&entries, changes.position()).await?;
+                    if entries.len() < SMALL_BATCH {
+                        sleep(GATHER).await;
+                    }
+                }
             }
         }
     }

@@ -26,10 +26,9 @@ pub fn ObjectsPage() -> impl IntoView {
     let replica = use_app().replica;
     let query = use_query();
     let applied = Memo::new(move |_| {
-        query.with(|query| replica.select(Some(query)));
+        query.with(|query| replica.select(query));
         query.get()
     });
-    on_cleanup(move || replica.select(None));
     let count = Memo::new(move |_| {
         applied.with(|_| replica.with_cluster(|cluster| cluster.selected().len()))
     });

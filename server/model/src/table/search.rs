@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use gracewatch_model::selector::SelectorError;
-use gracewatch_model::summary::{Shape, Tone};
-use gracewatch_model::{GroupKind, Selector, Str, Summary};
+use crate::selector::SelectorError;
+use crate::summary::{Shape, Tone};
+use crate::{GroupKind, Selector, Str, Summary};
 
 /// More words than this would not fit the bit set of [`Filter::missing_words`].
 const MOST_WORDS: usize = 32;
+const UID_LENGTH: usize = 36;
 
 /// What was typed into a search box: words, and label selectors such as `app=web` or `!canary`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -65,8 +66,12 @@ fn terms(text: &str) -> Vec<(String, bool)> {
 /// `word` is in lower case.
 fn has(text: &str, word: &str) -> bool {
     let Some((first, rest)) = word.as_bytes().split_first() else { return true };
-    text.as_bytes().windows(word.len()).any(|window| {
-        window[0].to_ascii_lowercase() == *first && window[1..].eq_ignore_ascii_case(rest)
+    let text = text.as_bytes();
+    let Some(starts) = text.get(..text.len().wrapping_sub(rest.len())) else { return false };
+    // The first test is loose but takes one instruction, and few bytes pass it.
+    starts.iter().enumerate().any(|(at, byte)| {
+        byte | 0x20 == first | 0x20
+            && text[at..at + word.len()].eq_ignore_ascii_case(word.as_bytes())
     })
 }
 
@@ -92,15 +97,36 @@ impl Filter {
         self.missing_words(object).is_some_and(|missing| self.matches_rest(object, missing))
     }
 
-    /// The matches. Neighbours often share a shape, which is then tested once.
     pub fn apply<'a>(&self, objects: &'a [Arc<Summary>]) -> impl Iterator<Item = &'a Arc<Summary>> {
+        let mut matches = self.matcher();
+        objects.iter().filter(move |object| matches(object))
+    }
+
+    /// [`Self::matches`] for a run of objects. Neighbours often share a shape, which is then tested
+    /// once.
+    pub(super) fn matcher(&self) -> impl FnMut(&Summary) -> bool {
         let mut last = (std::ptr::null(), None);
-        objects.iter().filter(move |object| {
+        move |object| {
             if last.0 != Arc::as_ptr(&object.shape) {
                 last = (Arc::as_ptr(&object.shape), self.missing_words(object));
             }
             last.1.is_some_and(|missing| self.matches_rest(object, missing))
-        })
+        }
+    }
+
+    /// Whether this is sure to match nothing that `wider` does not.
+    pub(super) fn is_within(&self, wider: &Self) -> bool {
+        let (ours, theirs) = (&self.search, &wider.search);
+        // A part of a UID finds nothing, but the whole does.
+        let implies = |ours: &String, theirs: &String| {
+            ours == theirs || (ours.contains(theirs) && ours.len() < UID_LENGTH)
+        };
+        theirs.words.iter().all(|word| ours.words.iter().any(|it| implies(it, word)))
+            && (theirs.selector.is_empty() || theirs.selector == ours.selector)
+            && (wider.namespace.is_none() || wider.namespace == self.namespace)
+            && (wider.kind.is_none() || wider.kind == self.kind)
+            && (wider.except_kind.is_none() || wider.except_kind == self.except_kind)
+            && (wider.standing.is_none() || wider.standing == self.standing)
     }
 
     /// A bit for each word that the shape does not have, or `None` when the shape rules it out.
@@ -116,6 +142,9 @@ impl Filter {
     }
 
     fn matches_rest(&self, object: &Summary, missing: u32) -> bool {
+        if missing == 0 && self.standing.is_none() {
+            return true;
+        }
         let stands = match self.standing {
             None => true,
             Some(Standing::Terminating) => object.is_deleting(),
@@ -126,7 +155,7 @@ impl Filter {
             has(&object.name, word)
                 || has(status, word)
                 || object.node.as_ref().is_some_and(|node| has(node, word))
-                || object.uid.as_str() == word
+                || (word.len() == UID_LENGTH && object.uid.as_str() == word)
         };
         let mut words = self.search.words.iter().enumerate();
         stands && words.all(|(index, word)| missing & (1 << index) == 0 || has_word(word))

@@ -1,11 +1,15 @@
 use std::sync::Arc;
 
-use gracewatch_model::summary::{Deletion, Shape, State, Tone};
-use gracewatch_model::{GroupKind, Summary, Time, Uid};
+use crate::summary::{Deletion, Shape, State, Tone};
+use crate::{GroupKind, Summary, Time, Uid};
 
 use super::Cluster;
-use super::rows::{Column, Query};
+use super::rows::{Column, Query, Rows};
 use super::search::{Filter, Search};
+
+fn uid(number: u64) -> Uid {
+    Uid::new(format!("{number:f>36}"))
+}
 
 /// The object of this number. `variant` decides all that can change about it.
 fn object(number: u64, variant: u64) -> Arc<Summary> {
@@ -13,7 +17,7 @@ fn object(number: u64, variant: u64) -> Arc<Summary> {
     let labels = serde_json::json!([["app", pick(&["web", "cart"], variant)], ["tier", "front"]]);
     let (text, tone) = [("Running", Tone::Good), ("Error", Tone::Bad)][variant as usize / 2 % 2];
     Arc::new(Summary {
-        uid: Uid::new(format!("uid-{number}")),
+        uid: uid(number),
         name: format!("{}-{number}", pick(&["a", "a-name-of-more-than-16-bytes"], number)).into(),
         version: <_>::default(),
         created: Some(Time::from_seconds(number as i64 % 7)),
@@ -42,7 +46,7 @@ fn a_search_takes_words_and_label_selectors() {
         "shop/a-0",
         "pod running",
         "node-x",
-        "uid-0",
+        "fffffffffffffffffffffffffffffffffff0",
         "app=web",
         "app = web",
         "!canary",
@@ -55,7 +59,7 @@ fn a_search_takes_words_and_label_selectors() {
         assert!(filter(text).matches(&pod), "{text}");
     }
     for text in
-        ["a-1", "shop a-1", "uid", "app=cart", "!tier", "app=web,canary", "terminating", "é"]
+        ["a-1", "shop a-1", "ffff", "app=cart", "!tier", "app=web,canary", "terminating", "é"]
     {
         assert!(!filter(text).matches(&pod), "{text}");
     }
@@ -83,10 +87,10 @@ fn rows_kept_up_one_change_at_a_time_equal_rows_sorted_afresh() {
             descending: index > 5,
         };
         let mut cluster = Cluster::default();
-        cluster.select(Some(&query));
+        cluster.select(&query);
         for _ in 0..300 {
             match random(4) {
-                0 => cluster.remove(&Uid::new(format!("uid-{}", random(80)))),
+                0 => cluster.remove(&uid(random(80))),
                 1 => cluster
                     .put_all((0..random(9)).map(|_| object(random(80), random(30))).collect()),
                 _ => cluster.put(object(random(80), random(30))),
@@ -98,8 +102,12 @@ fn rows_kept_up_one_change_at_a_time_equal_rows_sorted_afresh() {
 
         let kept_up = cluster.selected().to_vec();
         assert!(kept_up.len() > 10);
-        cluster.select(None);
-        cluster.select(Some(&query));
-        assert_eq!(kept_up, cluster.selected(), "{query:?}");
+        assert_eq!(kept_up, Rows::new(query.clone(), &all).as_slice(), "{query:?}");
+
+        for text in ["", "1", "-1", "a-1", "a-1 shop", "shop", "fff", uid(7).as_str(), "app=cart"] {
+            let query = Query { filter: filter(text), column, descending: random(2) == 0 };
+            cluster.select(&query);
+            assert_eq!(cluster.selected(), Rows::new(query, &all).as_slice(), "{text}");
+        }
     }
 }

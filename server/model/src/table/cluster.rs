@@ -1,13 +1,13 @@
 use std::sync::Arc;
 
-use gracewatch_model::{Graph, Summary, Uid};
+use crate::{Coverage, Graph, Rules, Summary, Uid};
 
 use super::rows::{Query, Rows};
 
 /// A graph, and its objects in order.
 #[derive(Clone, Default)]
 pub struct Cluster {
-    pub(super) graph: Graph,
+    graph: Graph,
     all: Rows,
     selected: Option<Rows>,
 }
@@ -32,10 +32,9 @@ impl Cluster {
         self.selected.as_ref().map_or(Err(0), |rows| rows.place(object))
     }
 
-    pub fn select(&mut self, query: Option<&Query>) {
-        if self.selected.as_ref().map(Rows::query) != query {
-            self.selected = query.map(|query| Rows::new(query.clone(), self.all.as_slice()));
-        }
+    pub fn select(&mut self, query: &Query) {
+        let narrowed = self.selected.take().and_then(|rows| rows.narrowed(query));
+        self.selected = Some(narrowed.unwrap_or_else(|| Rows::new(query.clone(), self.all())));
     }
 
     pub fn put(&mut self, object: Arc<Summary>) {
@@ -60,7 +59,15 @@ impl Cluster {
         });
     }
 
-    pub(super) fn clear(&mut self) {
+    pub fn set_coverage(&mut self, coverage: Arc<Coverage>) {
+        self.graph.coverage = coverage;
+    }
+
+    pub fn set_rules(&mut self, rules: Arc<Rules>) {
+        self.graph.rules = rules;
+    }
+
+    pub fn clear(&mut self) {
         self.graph = Graph::new(self.graph.coverage.clone(), self.graph.rules.clone());
         self.each_rows(Rows::clear);
     }

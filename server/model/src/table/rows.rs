@@ -3,8 +3,8 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use gracewatch_model::summary::Tone;
-use gracewatch_model::{Summary, Time};
+use crate::summary::Tone;
+use crate::{Summary, Time};
 use rustc_hash::FxHashMap;
 
 use super::search::Filter;
@@ -62,13 +62,25 @@ impl Column {
                 }
             }
             Self::Namespace | Self::Status | Self::Node => {
-                let mut groups: FxHashMap<_, Vec<_>> = FxHashMap::default();
-                for row in rows.iter() {
-                    groups.entry(self.key(row)).or_default().push(row.clone());
+                let mut numbers = FxHashMap::default();
+                let mut last = None;
+                let mut number = |key| {
+                    let next = numbers.len();
+                    let known = last.filter(|(it, _)| *it == key);
+                    let number =
+                        known.map_or_else(|| *numbers.entry(key).or_insert(next), |it| it.1);
+                    last = Some((key, number));
+                    number
+                };
+                let numbered: Vec<usize> = rows.iter().map(|row| number(self.key(row))).collect();
+                let mut keys: Vec<_> = numbers.into_iter().collect();
+                keys.sort_unstable();
+                let order: Vec<_> = keys.into_iter().map(|(_, number)| number).collect();
+                let mut groups = vec![Vec::new(); order.len()];
+                for (row, number) in rows.drain(..).zip(numbered) {
+                    groups[number].push(row);
                 }
-                let mut groups: Vec<_> = groups.into_iter().collect();
-                groups.sort_unstable_by_key(|(key, _)| *key);
-                *rows = groups.into_iter().flat_map(|(_, rows)| rows).collect();
+                order.into_iter().for_each(|number| rows.append(&mut groups[number]));
             }
         }
     }
@@ -99,7 +111,8 @@ impl Query {
 
     /// The matches among `objects`, which are in the order of ties.
     fn answer(&self, objects: &[Arc<Summary>]) -> Vec<Arc<Summary>> {
-        let mut rows: Vec<_> = self.filter.apply(objects).cloned().collect();
+        let mut rows = Vec::with_capacity(objects.len());
+        rows.extend(self.filter.apply(objects).cloned());
         self.column.sort(&mut rows);
         if self.descending {
             rows.reverse();
@@ -120,8 +133,20 @@ impl Rows {
         Self { rows: query.answer(all), query }
     }
 
-    pub fn query(&self) -> &Query {
-        &self.query
+    /// The answer to `query`, if it is among these rows and needs no sorting: as after one more
+    /// letter of a search, or a change of direction.
+    pub fn narrowed(mut self, query: &Query) -> Option<Self> {
+        if query.column != self.query.column || !query.filter.is_within(&self.query.filter) {
+            return None;
+        }
+        if query.filter != self.query.filter {
+            let mut matches = query.filter.matcher();
+            self.rows.retain(|row| matches(row));
+        }
+        if query.descending != self.query.descending {
+            self.rows.reverse();
+        }
+        Some(Self { query: query.clone(), rows: self.rows })
     }
 
     pub fn as_slice(&self) -> &[Arc<Summary>] {

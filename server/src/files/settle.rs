@@ -13,6 +13,9 @@ use uuid::Uuid;
 
 use super::{Error, Loaded, Object, Origin, Reader, Recorded, Recording, Step};
 
+/// Two dumps of one cluster would otherwise give a warning for each object.
+const MOST_WARNINGS: usize = 20;
+
 /// An object as its file has it.
 pub(super) struct Draft {
     pub object: Object,
@@ -98,6 +101,12 @@ pub(super) fn settle(reader: Reader) -> Loaded {
     } else {
         (end_state(&start, &steps), Some(Recording { start, steps }))
     };
+    if let Some(next) = warnings.get(MOST_WARNINGS) {
+        let rest = next
+            .origin
+            .error(format!("{} more warnings begin here", warnings.len() - MOST_WARNINGS));
+        warnings.splice(MOST_WARNINGS.., [rest]);
+    }
     let coverage = Coverage { catalog, unknown_owners, from_files: true, ..Coverage::default() };
     Loaded { objects, coverage, guessed, newest, warnings, recording }
 }

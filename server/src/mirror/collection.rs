@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::upstream::{JSON, Upstream, collection_path, escape, parse, within};
+use super::upstream::{JSON, Upstream, collection_path, escape, parse};
 
 pub(super) const METADATA: &str =
     "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
@@ -21,7 +21,6 @@ const METADATA_LIST: &str =
 const PAGE_SIZE: usize = 500;
 /// An API server gives up on a list after a minute.
 const PAGE_PATIENCE: Duration = Duration::from_secs(70);
-const THROTTLED_TRIES: usize = 8;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Collection {
@@ -93,17 +92,7 @@ impl Collection {
             path += &format!("&continue={}", escape(token));
         }
         let accept = if self.whole { JSON } else { METADATA_LIST };
-        let mut tries = 0;
-        let body = loop {
-            tries += 1;
-            match within(PAGE_PATIENCE, upstream.bytes(&path, accept)).await {
-                Err(status) if status.code == 429 && tries < THROTTLED_TRIES => {
-                    throttled(&status);
-                    tokio::time::sleep(asked_wait(&status).max(Duration::from_secs(1))).await;
-                }
-                reply => break reply?,
-            }
-        };
+        let body = upstream.insist(&path, accept, PAGE_PATIENCE, throttled).await?;
         let RawPage { metadata, items } = parse(&body)?;
         let items = items.into_iter().flatten().map(|item| body.slice_ref(item.get().as_bytes()));
         Ok(Page {
@@ -162,11 +151,6 @@ impl Collection {
         }
         object
     }
-}
-
-/// What `Retry-After` asks for, or zero.
-pub(super) fn asked_wait(status: &Status) -> Duration {
-    Duration::from_secs(status.retry_after().unwrap_or(0).into())
 }
 
 /// Drops managedFields, often half of an object, except for who added a finalizer.

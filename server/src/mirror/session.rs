@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
+use anyhow::Context;
 use gracewatch_model::summary::needs_body;
 use gracewatch_model::wire::{Outage, Panel};
-use gracewatch_model::{Catalog, GroupKind, Rules, Str};
+use gracewatch_model::{Catalog, GroupKind, Rules, Str, Time};
 use parking_lot::{Mutex, RwLock};
 use tokio::sync::{Notify, Semaphore};
 use tokio::time::{sleep, timeout};
@@ -16,7 +17,7 @@ use tokio_util::task::AbortOnDropHandle;
 use super::collection::Collection;
 use super::discovery::{Discovered, discover};
 use super::pulse::Pulse;
-use super::upstream::Upstream;
+use super::upstream::{Upstream, asked_wait};
 use super::watcher::{Phase, Progress, Watcher};
 use super::{panels, reach};
 use crate::feed::Feed;
@@ -51,8 +52,7 @@ impl Shared {
         rules: Arc<Rules>,
         only: Vec<Str>,
     ) -> anyhow::Result<Arc<Self>> {
-        let discovered =
-            anyhow::Context::with_context(discover(&upstream).await, || upstream.describe())?;
+        let discovered = discover(&upstream).await.with_context(|| upstream.describe())?;
         let shared = Self {
             upstream,
             feed,
@@ -97,7 +97,7 @@ impl Shared {
                 }
                 Err(status) => {
                     tracing::debug!("discovery failed: {status}");
-                    sleep(super::collection::asked_wait(&status)).await;
+                    sleep(asked_wait(&status)).await;
                 }
             }
             if round % 10 == 0 {
@@ -154,7 +154,7 @@ struct Watchers {
     /// By kind and namespace, which is empty for all.
     running: BTreeMap<(GroupKind, Str), Running>,
     first_kinds: Catalog,
-    unavailable: BTreeMap<Str, gracewatch_model::Time>,
+    unavailable: BTreeMap<Str, Time>,
     outage: Option<Outage>,
 }
 

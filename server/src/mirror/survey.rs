@@ -14,10 +14,10 @@ use tokio::sync::OnceCell;
 
 use super::collection::{Collection, Digest};
 use super::discovery::{Discovered, discover};
-use super::upstream::{LOST, Upstream};
+use super::upstream::{Upstream, is_lost};
 use super::{reach, read};
 
-/// How many owners that seem dead are asked for again. The rest are unknown.
+/// How many owners that seem dead are asked for again.
 const RECHECKED_OWNERS: usize = 500;
 
 pub(crate) struct Survey {
@@ -56,7 +56,7 @@ impl Survey {
             match collection.list(&self.upstream, digest, &mut take, |_| {}).await {
                 Ok(_) => Ok(None),
                 Err(Status { code: 403, .. }) => Ok(Some(Sight::Hidden)),
-                Err(status) if status.code == 401 || status.reason == LOST => {
+                Err(status) if status.code == 401 || is_lost(&status) => {
                     Err(status).with_context(|| self.upstream.describe())
                 }
                 Err(status) => {
@@ -122,21 +122,13 @@ impl Survey {
                 );
             }
         }
-        let asks = dead.iter().enumerate().map(async |(index, (uid, key))| {
-            let info =
-                self.discovered.catalog.get(&key.kind).filter(|_| index < RECHECKED_OWNERS)?;
-            let whole = needs_body(&key.kind, &graph.rules);
-            match read::by_name(&self.upstream, info, key, whole).await {
-                Ok(owner) => Some((uid, Some(Summary::read(&owner, &graph.rules)))),
-                Err(status) => status.is_not_found().then_some((uid, None)),
-            }
+        let asks = dead.iter().take(RECHECKED_OWNERS).map(async |(uid, key)| {
+            let (info, whole) =
+                (self.discovered.catalog.get(&key.kind)?, needs_body(&key.kind, &graph.rules));
+            let holder = read::by_name(&self.upstream, info, key, whole).await.ok()?;
+            Some(Arc::new(Summary::read(&holder, &graph.rules))).filter(|holder| holder.uid == *uid)
         });
-        let answers: Vec<_> = stream::iter(asks).buffer_unordered(16).collect().await;
-        let mut unanswered: BTreeSet<_> = dead.keys().cloned().collect();
-        for (uid, holder) in answers.into_iter().flatten() {
-            unanswered.remove(uid);
-            graph.extend(holder.filter(|holder| holder.uid == *uid).map(Arc::new));
-        }
-        Arc::make_mut(&mut graph.coverage).unknown_owners = unanswered;
+        let found: Vec<_> = stream::iter(asks).buffer_unordered(16).collect().await;
+        graph.extend(found.into_iter().flatten());
     }
 }

@@ -24,6 +24,7 @@ pub(super) const SILENT: &str = "NoAnswer";
 
 /// How long a single object or a discovery document may take.
 const PATIENCE: Duration = Duration::from_secs(15);
+const THROTTLED_TRIES: usize = 8;
 
 pub(crate) struct Upstream {
     client: RwLock<kube::Client>,
@@ -100,7 +101,28 @@ impl Upstream {
         path: &str,
         accept: &str,
     ) -> Result<T, Status> {
-        parse(&within(PATIENCE, self.bytes(path, accept)).await?)
+        parse(&self.insist(path, accept, PATIENCE, |_| {}).await?)
+    }
+
+    /// Waits out a few 429s, and tells `throttled` of each.
+    pub(super) async fn insist(
+        &self,
+        path: &str,
+        accept: &str,
+        patience: Duration,
+        throttled: impl Fn(&Status),
+    ) -> Result<Bytes, Status> {
+        let mut tries = 0;
+        loop {
+            tries += 1;
+            match within(patience, self.bytes(path, accept)).await {
+                Err(status) if status.code == 429 && tries < THROTTLED_TRIES => {
+                    throttled(&status);
+                    tokio::time::sleep(asked_wait(&status).max(Duration::from_secs(1))).await;
+                }
+                reply => return reply,
+            }
+        }
     }
 
     pub(super) async fn bytes(&self, path: &str, accept: &str) -> Result<Bytes, Status> {
@@ -195,6 +217,11 @@ pub(super) async fn within<T>(
 
 fn silent(limit: Duration) -> Status {
     Status::new(504, SILENT, format!("the API server has not answered for {} s", limit.as_secs()))
+}
+
+/// What `Retry-After` asks for, or zero.
+pub(super) fn asked_wait(status: &Status) -> Duration {
+    Duration::from_secs(status.retry_after().unwrap_or(0).into())
 }
 
 /// Whether no answer came at all.

@@ -12,9 +12,9 @@ use rustc_hash::FxHashSet;
 use serde_json::Value;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::collection::{Collection, Digest, asked_wait, trim_managed_fields};
+use super::collection::{Collection, Digest, trim_managed_fields};
 use super::session::Shared;
-use super::upstream::{is_lost, parse, within};
+use super::upstream::{asked_wait, is_lost, parse, within};
 use crate::feed::{Observed, Update};
 
 /// The server ends each watch after about this long. One that outlives it by much is dead.
@@ -204,8 +204,9 @@ impl Watcher {
         if needs_list(&status) && self.version.take().is_some() {
             self.gap_since = self.gap_since.or(self.progress.lock().last_heard);
         }
+        // Permissions change seldom, and each refusal is a line in an audit log.
         let pause = self.pauses.next().unwrap_or_default();
-        sleep(if is_hidden { pause * 8 } else { pause }.max(asked_wait(&status))).await;
+        sleep(if status.code == 403 { pause * 8 } else { pause }.max(asked_wait(&status))).await;
     }
 
     fn count_restart(&self, status: &Status) {

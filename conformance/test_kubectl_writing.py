@@ -31,6 +31,23 @@ def test_an_application_applies_again_unchanged_and_deletes_cleanly(live):
     eventually(lambda: live.kubectl("get", "all,endpointslices,controllerrevisions", "-o", "name") == "")
 
 
+def test_a_manifest_that_begins_with_its_namespace_deletes_cleanly(k):
+    namespace = json.dumps({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": k.namespace}})
+    manifest = f"{namespace}\n---\n{Path(BOOKSHOP).read_text()}"
+    k.kubectl("apply", "-f", "-", stdin="---\n" + manifest)
+    k.kubectl("delete", "-f", "-", "--wait=false", stdin="---\n" + manifest)
+    eventually(lambda: k.gone("namespaces", k.namespace), 40)
+
+
+def test_moving_to_server_side_apply_changes_no_template(k):
+    k.kubectl("apply", "-f", BOOKSHOP)
+    assert "failed" not in k.run("kubectl", "apply", "--server-side", "-f", BOOKSHOP).stderr
+    assert k.meta("jobs", "import-catalog")["generation"] == 1
+    (pod,) = eventually(lambda: k.names("pods", labelSelector="app=ledger"))
+    k.kubectl("set", "image", f"pod/{pod}", "database=example.com/bookshop/ledger:17")
+    assert len(k.names("replicasets")) == 1
+
+
 def test_server_side_apply_is_idempotent(k):
     def versions():
         printed = k.kubectl("apply", "--server-side", "-f", BOOKSHOP, "-o", "json")

@@ -34,6 +34,8 @@ pub struct Collector {
     interval: Duration,
     report: watch::Sender<CollectorReport>,
     purge_due: Arc<Notify>,
+    /// A namespace was passed over, and must be judged again.
+    namespace_paused: Arc<Notify>,
 }
 
 /// Everything that went wrong in one pass. The pass went on past each.
@@ -53,6 +55,7 @@ impl Collector {
             interval: if interval.is_zero() { DEFAULT_INTERVAL } else { interval },
             report: watch::Sender::default(),
             purge_due: Arc::default(),
+            namespace_paused: Arc::default(),
         }
     }
 

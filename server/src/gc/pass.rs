@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use gracewatch_model::collect::{Action, Cause, Step, affected, judge};
+use gracewatch_model::collect::{Action, Cause, Step, affected, judge, remaining_content};
 use gracewatch_model::wire::{self, Note, Trigger};
 use gracewatch_model::{GroupKind, Summary, Uid, View, kinds};
 use rustc_hash::FxHashSet;
@@ -14,6 +14,9 @@ use crate::store::Snapshot;
 
 /// Steps in one transaction. Other writers get their turn in between.
 const CHUNK: usize = 512;
+/// Kubernetes waits this long before it empties a namespace. `kubectl delete -f` relies on that: it
+/// deletes a manifest's Namespace first, and fails on any object that is then already gone.
+const NAMESPACE_PAUSE_MILLIS: i64 = 5000;
 const MAX_NOTES: usize = 50;
 const MAX_PASSES: usize = 20;
 
@@ -143,6 +146,10 @@ impl<'a> Pass<'a> {
         let mut writes = Vec::new();
         for subject in subjects {
             tokio::task::coop::consume_budget().await;
+            if self.is_paused(snapshot, &subject) {
+                self.collector.namespace_paused.notify_one();
+                continue;
+            }
             let steps = judge(snapshot, &subject);
             if steps.is_empty()
                 && let Err(status) =
@@ -161,6 +168,16 @@ impl<'a> Pass<'a> {
             }
         }
         writes
+    }
+
+    fn is_paused(&self, snapshot: &Snapshot, subject: &Summary) -> bool {
+        let Some(mark) = subject.deletion.filter(|_| subject.kind == kinds::NAMESPACE) else {
+            return false;
+        };
+        self.record.trigger != Trigger::Request
+            && (0..NAMESPACE_PAUSE_MILLIS)
+                .contains(&self.record.started.millis_since(mark.requested))
+            && remaining_content(snapshot, subject).next().is_some()
     }
 
     async fn purge_buckets(&mut self, namespace: Option<&str>) -> Vec<String> {

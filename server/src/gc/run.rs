@@ -5,6 +5,7 @@ use std::time::Duration;
 use backon::{BackoffBuilder, ExponentialBuilder};
 use gracewatch_model::collect::affected;
 use gracewatch_model::wire::Trigger;
+use gracewatch_model::{View, kinds};
 use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 
@@ -15,6 +16,7 @@ use crate::store::Event;
 
 /// How soon a sweep follows a write that failed.
 const RETRY: Duration = Duration::from_secs(2);
+const PAUSE_CHECK: Duration = Duration::from_millis(250);
 
 pub(super) async fn run(collector: &Collector) {
     let sweep_now = Notify::new();
@@ -23,6 +25,7 @@ pub(super) async fn run(collector: &Collector) {
     tokio::select! {
         biased;
         () = purge(collector) => {}
+        () = resume_namespaces(collector) => {}
         () = watch(collector, changes, &sweep_now) => {}
         () = sweep(collector, &sweep_now) => {}
     }
@@ -76,6 +79,22 @@ async fn sweep(collector: &Collector, sweep_now: &Notify) {
         let next = collector.store.now().plus_millis(millis);
         collector.report.send_modify(|report| report.next_sweep = Some(next));
         let _ = timeout(collector.interval, sweep_now.notified()).await;
+    }
+}
+
+/// No event marks the end of a namespace's pause, so it is looked at until the pause is over.
+async fn resume_namespaces(collector: &Collector) {
+    loop {
+        collector.namespace_paused.notified().await;
+        sleep(PAUSE_CHECK).await;
+        let (snapshot, mut subjects) = (collector.store.snapshot(), Subjects::default());
+        subjects.extend(snapshot.list(&kinds::NAMESPACE, None).filter(|it| it.is_deleting()));
+        let mut pass = Pass::new(collector, None, Trigger::Watch);
+        pass.round(snapshot, subjects).await;
+        if pass.finish().is_err() {
+            sleep(RETRY).await;
+            collector.namespace_paused.notify_one();
+        }
     }
 }
 

@@ -75,6 +75,7 @@ impl Draft {
         // An object from a file may not fit its schema. It must still be able to lose a finalizer.
         let fits =
             live.as_mut().is_none_or(|live| conform(live, call.shape(), Zeros::Normalize).is_ok());
+        live.iter_mut().for_each(|live| call.kind.strategy.fill_defaults(live));
 
         let mut new = match (change, &live) {
             (change, Some(live)) if call.subresource == "scale" => self.rescale(live, change)?,
@@ -123,6 +124,7 @@ impl Draft {
             Err(refusal) if strict => return Err(refusal),
             _ => {}
         }
+        self.call.kind.strategy.fill_defaults(&mut new);
         self.manager().update(live, &mut new);
         Ok(new)
     }
@@ -158,6 +160,7 @@ impl Draft {
             Ok(())
         };
         let mut applied = self.manager().apply(live, &configuration, force, settle)?;
+        self.call.kind.strategy.fill_defaults(&mut applied);
         if live.is_none() {
             json::take(&mut applied, &["metadata", "resourceVersion"]);
         }

@@ -43,6 +43,14 @@ pub(crate) fn restore(new: &mut Value, conformed: &Value, stored: &Value) {
     }
     if new == conformed {
         *new = stored.clone();
+    } else if let (Value::Array(new), Value::Array(conformed), Value::Array(stored)) =
+        (&mut *new, conformed, stored)
+    {
+        let items = new.iter_mut().zip(conformed).zip(stored);
+        for ((new, conformed), stored) in items.filter(|((new, old), _)| new["name"] == old["name"])
+        {
+            restore(new, conformed, stored);
+        }
     } else if let (Value::Object(new), Value::Object(conformed), Value::Object(stored)) =
         (new, conformed, stored)
     {

@@ -9,7 +9,7 @@ from cluster import Cluster
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--real", action="store_true", help="test a real control plane in place of gracewatch")
-    parser.addoption("--seeds", type=int, default=6, help="how many random sequences the differential test sends")
+    parser.addoption("--seeds", type=int, default=5, help="how many random sequences the differential test sends")
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:

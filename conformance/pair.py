@@ -53,6 +53,18 @@ def differences(ours: Json, real: Json) -> tuple[Json, Json]:
     return {name: ours.get(name) for name in differing}, {name: real.get(name) for name in differing}
 
 
+class StaleCycle(Exception):
+    """Kubernetes unblocked an owner for a foreground deletion that is over. The docs list this difference."""
+
+
+def has_stale_cycle(ours: Json, real: Json) -> bool:
+    was_waiting = (it for it in real.values() if it["marked"] and "foregroundDeletion" not in (it["finalizers"] or []))
+    suspects = {owner for dependent in was_waiting for owner, _ in dependent["owners"]} & ours.keys() & real.keys()
+    return any(
+        blocks and (owner, False) in real[name]["owners"] for name in suspects for owner, blocks in ours[name]["owners"]
+    )
+
+
 @dataclass
 class Pair:
     ours: Cluster
@@ -81,5 +93,7 @@ class Pair:
             ours, real = state(self.ours), state(self.real)
             if ours == real == before:
                 return
+            if has_stale_cycle(ours, real):
+                raise StaleCycle
             before = real
         self.compare(*differences(ours, real))

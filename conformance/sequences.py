@@ -27,7 +27,9 @@ def sequence(seed: int, namespace: str, objects: int = 8, changes: int = 16) -> 
     for index in range(objects):
         resource = random.choice(["configmaps", "configmaps", "pods", "pods", "jobs", "clusterroles"])
         names.append((resource, f"{namespace}-{index}"))
-        yield create(random, names[-1], names[:-1])
+        # Kubernetes does not support a cluster-scoped object with a namespaced owner.
+        possible_owners = [name for name in names[:-1] if resource != "clusterroles" or name[0] == resource]
+        yield create(random, names[-1], possible_owners)
     for _ in range(changes):
         change = random.choice([delete, delete, delete, delete, evict, finish, edit_finalizers, release, annotate])
         pods = [name for name in names if name[0] == "pods"]

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from cluster import HOLD, RESOURCES, Cluster, eventually, pod_spec, ref, workload_spec
-from pair import Pair, deletion_view
+from pair import Pair, StaleCycle, deletion_view
 from sequences import sequence
 
 pytestmark = pytest.mark.ours
@@ -37,6 +37,8 @@ def test_a_random_sequence_ends_the_same(new_pair, seed):
     for attempts_left in reversed(range(3)):
         try:
             return play(new_pair(), seed)
+        except StaleCycle as difference:
+            pytest.xfail(difference.__doc__)
         except AssertionError:
             if not attempts_left:
                 raise

@@ -44,6 +44,10 @@ pub(crate) async fn serve(
     router: Router,
     cancel: CancellationToken,
 ) {
+    // Many systems start a process with 1,024. This is room for both listeners and for files.
+    if let Err(error) = rlimit::increase_nofile_limit(3 * CONNECTIONS as u64) {
+        tracing::debug!(%error, "cannot raise the limit on open files");
+    }
     serve_up_to(CONNECTIONS, listener, tls, router, cancel).await;
 }
 

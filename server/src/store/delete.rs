@@ -73,6 +73,7 @@ impl Txn<'_> {
                 let mut last = stored.value();
                 if let Some(mark) = mark {
                     write_mark(&mut last, mark);
+                    json::take(&mut last, &["metadata", "finalizers"]);
                     if !stored.summary.is_deleting() {
                         bump_generation(&mut last);
                     }

@@ -4,3 +4,4 @@ export { RealCluster } from './cluster.mjs';
 export { Gateway, listen, status } from './gateway.mjs';
 export { openDashboard, openTab, startServer, temporaryFolder } from './fixtures.mjs';
 export { BINARY, ROOT, STUCK_CLUSTER, Server, eventually } from './server.mjs';
+export { assertUsable } from './usable.mjs';

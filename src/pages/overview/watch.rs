@@ -1,0 +1,66 @@
+//! How far the rest of the page can be trusted.
+
+use gracewatch_model::coverage::Sight;
+use gracewatch_model::wire::KindHealth;
+use leptos::prelude::*;
+
+use super::Figure;
+use crate::format::{plural, time_of_day};
+use crate::state::{Freshness, use_app};
+
+#[derive(PartialEq)]
+pub struct Watch {
+    pub is_lost: bool,
+    /// Some kinds are stale, hidden or still loading.
+    pub is_partial: bool,
+    figure: Figure,
+}
+
+impl Watch {
+    pub fn figure(&self) -> Figure {
+        self.figure.clone()
+    }
+}
+
+pub fn use_watch() -> Memo<Watch> {
+    let app = use_app();
+    Memo::new(move |_| {
+        let objects = plural(app.replica.with_throttled(|graph| graph.len()), "object");
+        let coverage = app.replica.coverage().get();
+        let hidden = coverage.limits.values().filter(|it| **it == Sight::Hidden).count();
+        let is_down = |it: &&KindHealth| it.kind.kind == KindHealth::WHOLE_GROUP;
+        let down = app.health.read().kinds.iter().filter(is_down).count();
+        let (tone, value, note) = match app.freshness() {
+            Freshness::Unlinked(_) => ("bad", "Lost", "the server cannot be reached".to_owned()),
+            Freshness::Outage(outage) => {
+                ("bad", "Lost", format!("no word since {}", time_of_day(outage.since)))
+            }
+            Freshness::Stale(kinds) => {
+                ("busy", "Stale", format!("{} out of date", plural(kinds.len(), "kind")))
+            }
+            Freshness::Loading(kinds) => {
+                ("busy", "Listing", format!("{} to go", plural(kinds.len(), "kind")))
+            }
+            Freshness::Past(at) => {
+                ("leaving", "Rewound", format!("{objects} at {}", time_of_day(at)))
+            }
+            Freshness::Snapshot(_) => ("info", "Files", format!("{objects}, nothing runs")),
+            Freshness::Live if down > 0 => {
+                ("busy", "Partial", format!("{} unavailable", plural(down, "API group")))
+            }
+            Freshness::Live if hidden > 0 => {
+                ("busy", "Partial", format!("{} hidden from you", plural(hidden, "kind")))
+            }
+            Freshness::Live if !coverage.limits.is_empty() => {
+                ("good", "Current", format!("{objects}, in some namespaces"))
+            }
+            Freshness::Live => ("good", "Current", format!("{objects} in view")),
+        };
+        let is_partial = !coverage.limits.is_empty() || down > 0;
+        Watch {
+            is_lost: tone == "bad",
+            is_partial,
+            figure: Figure { tone, value: value.into(), note },
+        }
+    })
+}

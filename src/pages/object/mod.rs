@@ -7,6 +7,7 @@ mod header;
 mod history;
 mod logs;
 mod node_drain;
+mod purge;
 mod reconcile;
 mod relations;
 mod shutdown;
@@ -84,8 +85,9 @@ fn missing(title: String, name: String) -> AnyView {
 fn Found(object: Signal<Arc<Summary>>, presence: Memo<Presence>) -> impl IntoView {
     let body = Body::follow(object, presence);
     view! {
-        <div class="page">
+        <div class="page" data-uid=object.read_untracked().uid.to_string()>
             <header::Header object presence />
+            <purge::PurgeFailure object />
             <why::WhySection object />
             <div class="object-layout">
                 <div class="stack object-side">

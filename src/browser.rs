@@ -28,12 +28,31 @@ pub fn focus(selector: &str) -> bool {
     found.and_then(|it| it.dyn_into::<HtmlElement>().ok()).is_some_and(|it| it.focus().is_ok())
 }
 
+const SINGLE_KEYS: &str = "gracewatch.single-keys";
+
+/// Speech input types single keys by accident, so their shortcuts can be turned off.
+pub fn has_single_keys() -> bool {
+    let storage = window().local_storage().ok().flatten();
+    storage.and_then(|it| it.get_item(SINGLE_KEYS).ok()?).is_none_or(|it| it != "off")
+}
+
+pub fn set_single_keys(on: bool) {
+    if let Ok(Some(storage)) = window().local_storage() {
+        _ = storage.set_item(SINGLE_KEYS, if on { "on" } else { "off" });
+    }
+}
+
 /// Whether a key is free to be a shortcut: it has no modifier and is not for a field or a dialog.
 pub fn is_shortcut(event: &KeyboardEvent) -> bool {
     const TAKEN: &str = "input:not([type=checkbox]), textarea, select, dialog";
     let target = event.target().and_then(|it| it.dyn_into::<Element>().ok());
     let taken = target.is_some_and(|it| it.closest(TAKEN).is_ok_and(|it| it.is_some()));
-    !(taken || event.default_prevented() || event.ctrl_key() || event.meta_key() || event.alt_key())
+    has_single_keys()
+        && !(taken
+            || event.default_prevented()
+            || event.ctrl_key()
+            || event.meta_key()
+            || event.alt_key())
 }
 
 /// Calls `handle` with each free key while the calling component lives. It returns whether it used

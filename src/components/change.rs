@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use gracewatch_model::history::{Account, Cascade, Import, account};
 use gracewatch_model::wire::{ChangeType, Diff, DiffLine, Event, Happening};
-use gracewatch_model::{Status, kinds};
+use gracewatch_model::{Status, Time, Uid, kinds};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
@@ -52,6 +52,11 @@ pub fn account_line(event: &Event) -> AnyView {
     .into_any()
 }
 
+/// Changes whenever what is said of the cascade does.
+pub fn cascade_key(cascade: &Cascade) -> (Uid, Time, usize, usize) {
+    (cascade.root.uid.clone(), cascade.latest, cascade.followers, cascade.remaining)
+}
+
 pub fn cascade_badge(cascade: &Cascade) -> AnyView {
     if cascade.remaining > 0 { badge("busy", "Under way") } else { badge("neutral", "Done") }
 }
@@ -72,7 +77,10 @@ pub fn cascade_line(cascade: &Cascade) -> String {
         (0, 0) => format!("{lead}; gone after {took}"),
         (0, _) => format!("{lead}; all gone after {took}"),
         (_, 0) => format!("{lead} so far; not gone yet"),
-        (remaining, _) => format!("{lead} so far; {} not gone yet", count(remaining)),
+        (remaining, followers) => {
+            let all = followers + 1;
+            format!("{lead} so far; {} of {} gone", count(all - remaining), count(all))
+        }
     }
 }
 

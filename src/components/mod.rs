@@ -6,6 +6,7 @@ mod causes;
 pub mod change;
 mod copy;
 mod delete_dialog;
+mod deleted;
 mod diff;
 pub mod drain;
 mod filters;
@@ -26,6 +27,7 @@ pub use self::badge::{Badge, StatusBadge, status_of, tone_class};
 pub use self::causes::{GroupHead, Groups};
 pub use self::copy::{Command, CopyButton};
 pub use self::delete_dialog::DeleteDialog;
+pub use self::deleted::{DeletedMatches, find_deleted};
 pub use self::diff::DiffView;
 pub use self::filters::{
     Choice, KindFilter, NamespaceFilter, ParamSelect, SearchBox, SearchError, use_filter, use_kind,

@@ -8,7 +8,7 @@ use axum::extract::State;
 use axum::response::IntoResponse;
 use futures::stream;
 use gracewatch_model::wire::Happening;
-use gracewatch_model::{Time, Uid, json};
+use gracewatch_model::{Status, Time, Uid, json};
 use http::header;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
@@ -34,6 +34,13 @@ pub(super) async fn range(
     history.retain(|entry| entry.record().is_some());
     let at = |entry: &Arc<Entry>| entry.record().map_or(Time::default(), |record| record.event.at);
     let to = range.to.map_or(feed.now(), |to| to.min(feed.now()));
+    if range.from.zip(range.to).is_some_and(|(from, to)| to < from) {
+        return Err(Status::bad_request("the range ends before it begins").into());
+    }
+    if let Some(start) = history.first().map(at).filter(|start| to < start.plus_millis(-1)) {
+        let message = format!("the range ends before the server's history begins, at {start}");
+        return Err(Status::expired(message).into());
+    }
     // Nothing is known of the time before the history, so the range starts no earlier.
     let from = range.from.unwrap_or_default().max(history.first().map_or(to, at)).min(to);
 

@@ -14,8 +14,8 @@ use self::query::{STANDINGS, use_query};
 use self::selection::{Selection, SelectionBar};
 use crate::browser::{focus, on_shortcut};
 use crate::components::{
-    Choice, Empty, Following, Icon, KindFilter, Loading, NamespaceFilter, Page, ParamSelect,
-    SearchBox, SearchError, VirtualList, YamlEditor,
+    Choice, DeletedMatches, Empty, Following, Icon, KindFilter, Loading, NamespaceFilter, Page,
+    ParamSelect, SearchBox, SearchError, VirtualList, YamlEditor,
 };
 use crate::format;
 use crate::state::use_app;
@@ -70,6 +70,7 @@ pub fn ObjectsPage() -> impl IntoView {
                     row=move |object| row::row(&object, selection, cursor) reveal
                     head=move || row::head(query, selection, count) />
                 {move || is_empty.get().then(|| view! { <NoRows /> })}
+                <DeletedMatches filter=Signal::derive(move || query.get().filter) />
                 <SelectionBar selection />
             </div>
         </Page>

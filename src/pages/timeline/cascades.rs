@@ -3,14 +3,13 @@
 use std::ops::Range;
 
 use gracewatch_model::history::{Cascade, cascades};
-use gracewatch_model::{Time, Uid};
 use leptos::prelude::*;
 
 use super::query::Query;
 use super::rows::Rows;
 use super::window::Window;
 use super::{NoRows, ROW_HEIGHT, header};
-use crate::components::change::{cascade_badge, cascade_line};
+use crate::components::change::{cascade_badge, cascade_key, cascade_line};
 use crate::components::{KindIcon, VirtualList};
 use crate::format::instant;
 use crate::state::paced;
@@ -50,15 +49,11 @@ pub fn CascadeList(
     let is_empty = Memo::new(move |_| count.get() == 0);
     view! {
         <div class="card flush events" class:empty=is_empty>
-            <VirtualList label="Cascades" count row_height=ROW_HEIGHT items key row head reveal />
+            <VirtualList label="Cascades" count row_height=ROW_HEIGHT items key=cascade_key row head reveal />
             {move || is_empty.get().then(|| view! { <NoRows title="Nothing has been deleted lately" /> })}
         </div>
     }
     .into_any()
-}
-
-fn key(cascade: &Cascade) -> (Uid, Time, usize, usize) {
-    (cascade.root.uid.clone(), cascade.latest, cascade.followers, cascade.remaining)
 }
 
 fn row(cascade: Cascade) -> AnyView {

@@ -1,6 +1,7 @@
 //! The density chart: drag to zoom, click to show that moment.
 
 use gracewatch_model::Time;
+use gracewatch_model::history::horizon;
 use leptos::html::Div;
 use leptos::prelude::*;
 use web_sys::{MouseEvent, PointerEvent, WheelEvent};
@@ -92,7 +93,7 @@ pub fn Chart(rows: Rows, window: Window) -> impl IntoView {
                     <IconButton icon=Icon::Right label="Later" on:click=move |_| window.pan(0.5) />
                 </div>
             </div>
-            <div class="density-lanes">{lanes} <Overlay density window /></div>
+            <div class="density-lanes">{lanes} <Overlay density rows window /></div>
             <div class="density-scrub">
                 <span class="muted small">"Scrub back"</span> <Scrubber range=window.range />
             </div>
@@ -138,7 +139,7 @@ fn lane(lane: &Lane, nav: Nav) -> impl IntoView + use<> {
 
 /// What lies across all lanes, and takes the pointer.
 #[component]
-fn Overlay(density: Memo<Density>, window: Window) -> impl IntoView {
+fn Overlay(density: Memo<Density>, rows: Rows, window: Window) -> impl IntoView {
     let (past, travel) = (use_app().replica.past(), use_travel());
     let area = NodeRef::<Div>::new();
     let (anchor, pointer) = (RwSignal::new(None::<f64>), RwSignal::new(None::<f64>));
@@ -193,7 +194,11 @@ fn Overlay(density: Memo<Density>, window: Window) -> impl IntoView {
             density.ticks.iter().map(|(at, time)| band("density-tick", (*at, *at), label(*time)));
         let gaps = density.gaps.iter().map(|gap| band("density-gap", *gap, "gap".into()));
         let errors = density.errors.iter().map(|at| band("density-error", (*at, *at), "!".into()));
-        ticks.chain(gaps).chain(errors).collect::<Vec<_>>()
+        // Empty lanes before the history would say that nothing happened then.
+        let known_from = rows.with_log(horizon).map(|at| share(window.range.get_untracked(), at));
+        let unknown = known_from.filter(|it| *it > 0.0);
+        let unknown = unknown.map(|it| band("density-unknown", (0.0, it), "no history".into()));
+        ticks.chain(unknown).chain(gaps).chain(errors).collect::<Vec<_>>()
     };
     let future = move || {
         let at = past.get()?;

@@ -2,14 +2,23 @@ use gracewatch_model::wire::EXPORT_PATH;
 use leptos::prelude::*;
 
 use super::window::Window;
+use crate::browser::on_shortcut;
 use crate::components::{Command, Icon, Modal};
 use crate::format::date_time;
-use crate::url::{spell_time, with_query};
+use crate::url::{spell_time, use_nav, with_query};
 
 #[component]
 pub fn ExportButton(window: Window) -> impl IntoView {
-    let is_open = RwSignal::new(false);
-    let on_close = Callback::new(move |()| is_open.set(false));
+    let nav = use_nav();
+    let param = nav.param("export");
+    let is_open = Memo::new(move |_| !param.read().is_empty());
+    let open = move || nav.replace(&[("export", "1")]);
+    on_shortcut(move |key| (key == "e").then(open).is_some());
+    let on_close = Callback::new(move |()| {
+        if *nav.path().read_untracked() == "/timeline" {
+            nav.replace(&[("export", "")]);
+        }
+    });
     let dialog = move || {
         let (from, to) = window.limits.get_untracked();
         let [first, last] = [from, to].map(|it| it.map(spell_time).unwrap_or_default());
@@ -34,7 +43,7 @@ pub fn ExportButton(window: Window) -> impl IntoView {
         }
     };
     view! {
-        <button on:click=move |_| is_open.set(true)>{Icon::Download.view()} "Export"</button>
+        <button on:click=move |_| open()>{Icon::Download.view()} "Export"</button>
         {move || is_open.get().then(dialog)}
     }
     .into_any()

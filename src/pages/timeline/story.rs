@@ -154,7 +154,7 @@ fn chapter(chapter: Memo<Option<Chapter>>, range: Memo<(Time, Time)>) -> AnyView
         Fate::Disowned => "kept".to_owned(),
     };
     let class = move || match fate.get() {
-        Fate::Terminating => "story-bar busy",
+        Fate::Terminating => "story-bar leaving running",
         Fate::Gone(_) => "story-bar leaving",
         Fate::Disowned => "story-bar good",
     };

@@ -42,7 +42,7 @@ test('a pod passes through its phases, and its timeline and verdict outlive it',
   await page.getByRole('navigation').getByRole('link', { name: 'Drains' }).click();
   const { items } = await server.api.call('GET', '/api/v1/namespaces/shop/pods?labelSelector=app=thumbnails');
   const victim = { ...items[0], apiVersion: 'v1', kind: 'Pod' };
-  await server.api.delete(victim, { gracePeriodSeconds: 8 });
+  await server.api.delete(victim, { gracePeriodSeconds: 12 });
   const name = `Pod shop/${victim.metadata.name}`;
   const live = page.getByRole('region', { name: 'Terminating pods' }).getByRole('article', { name });
   await live.getByText('pool close 3s').waitFor();
@@ -50,11 +50,11 @@ test('a pod passes through its phases, and its timeline and verdict outlive it',
   await screenshot(page, 'drains-live');
 
   const gone = page.getByRole('region', { name: 'Recently gone' }).getByRole('article', { name });
-  await gone.getByText('was still running at 8 s, and was killed').waitFor();
+  await gone.getByText('was still running at 12 s, and was killed').waitFor();
   await page.reload();
-  await gone.getByText('was still running at 8 s, and was killed').waitFor();
+  await gone.getByText('was still running at 12 s, and was killed').waitFor();
   const seen = await gone.getByRole('list', { name: 'What was seen' }).innerText();
-  assert.match(seen, /3s\s+pool close\s+4s\s+thumbnails: SIGTERM[^]*8s\s+thumbnails: SIGKILL/);
+  assert.match(seen, /3s\s+pool close\s+4s\s+thumbnails: SIGTERM[^]*12s\s+thumbnails: SIGKILL/);
   assert.doesNotMatch(seen, /inferred/);
   await gone.getByText('no container runs').waitFor();
   await assertAccessible(page);
@@ -62,6 +62,9 @@ test('a pod passes through its phases, and its timeline and verdict outlive it',
 
 test('a drain that a budget blocks carries on without its tab, and ends once the block is lifted', async (t) => {
   const server = await startDemo(t);
+  const onNode = () => server.api.call('GET', '/api/v1/pods?fieldSelector=spec.nodeName=node-1');
+  const quick = { metadata: { annotations: { 'gracewatch.io/exit-after-seconds': '1' } } };
+  for (const each of (await onNode()).items) await server.api.patch(pod(each.metadata.name, each.metadata), quick);
   let page = await openDashboard(t, server, '/drains');
   await page.getByRole('button', { name: 'Plan a drain of node-1' }).click();
   const dialog = page.getByRole('dialog');
@@ -84,7 +87,7 @@ test('a drain that a budget blocks carries on without its tab, and ends once the
   page = await openDashboard(t, server, '/objects/-/node/node-1');
   await page.getByText('Drained', { exact: true }).waitFor({ timeout: 90_000 });
   await screenshot(page, 'drains-done');
-  const { items } = await server.api.call('GET', '/api/v1/pods?fieldSelector=spec.nodeName=node-1');
+  const { items } = await onNode();
   assert.deepEqual(items.map((/** @type {any} */ it) => it.metadata.labels.app), ['log-shipper']);
 });
 
@@ -104,6 +107,17 @@ test('an eviction that a budget refuses says so, and a stalled workload shows wh
   await server.api.patch(cart, { spec: { replicas: 2 } });
   await section.getByText('TooManyReplicas').waitFor({ state: 'detached' });
   await page.getByText('Reconciled again after a failure.').first().waitFor();
+});
+
+test('in a file, a terminating pod has its planned timeline, and a drain can be planned but not started', async (t) => {
+  const page = await openDashboard(t, await startServer(t, ['view', STUCK_CLUSTER]), '/drains');
+  const timeline = page.getByRole('article', { name: 'Pod shop/stranded' });
+  await timeline.getByText('deadline 5s').waitFor();
+  await timeline.getByText('endpoint terminating (inferred)').waitFor();
+  await screenshot(page, 'drains-file');
+  await page.getByRole('button', { name: 'Plan a drain of node-a' }).click();
+  await page.getByRole('dialog').getByText('it needs 3 healthy pods').waitFor();
+  assert.ok(await page.getByRole('button', { name: /^Drain \d+ pods/ }).isDisabled());
 });
 
 test('on a real cluster, a drain by kubectl is shown, and our own names the budget', async (t) => {

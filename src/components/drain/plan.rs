@@ -76,7 +76,7 @@ pub fn NodeDrainPlan(
         <div class=actions_class>
             {consent} {move || app.write_ban().map(|why| view! { <span class="muted grow">{why}</span> })}
             <CordonButton node />
-            <button type="button" class="primary danger" disabled=is_held on:click=start>
+            <button type="button" class="primary danger" hidden=move || plan.read().evictions.is_empty() disabled=is_held on:click=start>
                 {move || format!("Drain {}", plural(plan.read().evictions.len(), "pod"))}
             </button>
         </div>
@@ -103,11 +103,12 @@ fn details(plan: &NodePlan) -> AnyView {
         }
         (false, time) => format!("It takes about {time}, if each pod uses the time that it may."),
     };
-    let summary = format!(
-        "{} evicted, {} skipped. {duration}",
-        plural(plan.evictions.len(), "pod"),
-        plan.skipped.len()
-    );
+    let summary = match plan.evictions.len() {
+        0 => "There is no pod to evict.".into(),
+        count => {
+            format!("{} to evict, {} to skip. {duration}", plural(count, "pod"), plan.skipped.len())
+        }
+    };
     let scale = Scale { from: Time::default(), to: Time::from_seconds(plan.seconds.max(1)) };
     view! {
         <p>{summary}</p>
@@ -115,7 +116,7 @@ fn details(plan: &NodePlan) -> AnyView {
         {plan.caveats.iter().cloned().map(|text| view! { <Notice tone="info">{text}</Notice> }).collect_view()}
         <div class="drain-chart gantt plan">
             {plan.evictions.iter().map(|it| eviction(it, scale)).chain(plan.skipped.iter().map(skipped)).collect_view()}
-            <div class="drain-lane"><div /><div class="drain-track axis">{scale.ticks(scale.from)}</div></div>
+            <div class="drain-lane" hidden=plan.evictions.is_empty()><div /><div class="drain-track axis">{scale.ticks(scale.from)}</div></div>
         </div>
     }
     .into_any()

@@ -13,7 +13,7 @@ use super::{Findings, ShutdownChart, VerdictBadge};
 use crate::components::{Ago, Badge, Countdown, ObjectLink};
 use crate::state::use_app;
 
-/// Nothing, unless the pod is terminating or was seen to.
+/// For a pod that is terminating, or was seen to.
 #[component]
 pub fn PodTimeline(
     pod: Arc<Summary>,
@@ -60,7 +60,7 @@ pub fn PodTimeline(
             {move || timeline.get().map(chart)}
             <ol class="plain drain-sequence" aria-label="What was seen">{move || seen.get().into_iter().map(entry).collect_view()}</ol>
             {move || assessment.get().map(|assessment| view! { <Findings assessment /> })}
-            <p class="muted small">{move || timeline.read().as_ref().map(|it| provenance(it, app.source.read().mode))}</p>
+            <p class="muted small">{move || provenance(timeline.read().as_ref(), app.source.read().mode)}</p>
         </div>
     }
     .into_any()
@@ -104,7 +104,10 @@ fn progress(timeline: &Timeline) -> AnyView {
     }
 }
 
-fn provenance(timeline: &Timeline, mode: Mode) -> &'static str {
+fn provenance(timeline: Option<&Timeline>, mode: Mode) -> &'static str {
+    let Some(timeline) = timeline else {
+        return "No shutdown to show: it had no container to stop, or its grace ended before it was watched.";
+    };
     match mode {
         Mode::Serve if timeline.simulated => {
             "Outlined: planned. Solid: observed. The node is simulated: no container runs."

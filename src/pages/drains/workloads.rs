@@ -8,20 +8,22 @@ use super::{PAGE, more};
 use crate::components::drain::VerdictBadge;
 use crate::components::{Card, ObjectLink};
 use crate::state::search::Filter;
-use crate::state::use_app;
+use crate::state::{paced, use_app};
 
 /// A verdict on every workload is too much work to do at each change of a large cluster.
-const REFRESH_SECONDS: i64 = 5;
+const REFRESH_MILLIS: f64 = 1000.0;
 
 #[component]
 pub(super) fn RiskyWorkloads(filter: Memo<Filter>) -> impl IntoView {
     let app = use_app();
-    let period = Memo::new(move |_| app.clock.now().millis() / 1000 / REFRESH_SECONDS);
-    let all = Memo::new(move |_| {
-        period.track();
-        app.replica.past().track();
-        app.replica.with_untracked(risky_workloads)
-    });
+    let all = paced(
+        REFRESH_MILLIS,
+        move || app.replica.with_throttled(|_| ()),
+        move |_| {
+            app.replica.past().track();
+            app.replica.with_untracked(risky_workloads)
+        },
+    );
     let risky = Memo::new(move |_| {
         all.read().iter().filter(|(it, _)| filter.read().matches(it)).cloned().collect::<Vec<_>>()
     });

@@ -101,8 +101,8 @@ fn Found(object: Signal<Arc<Summary>>, presence: Memo<Presence>) -> impl IntoVie
                         <logs::LogsSection object />
                     </div>
                     <node_drain::NodeDrainSection object />
-                    <relations::LineageSection object />
                     <reconcile::ReconcileSection object />
+                    <relations::LineageSection object />
                     <details::ConditionsSection body />
                     <events::EventsSection object />
                     <history::HistorySection object />

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{EndpointState, endpoint_state};
+use crate::summary::Phase;
 use crate::{Detail, Labels, Selector, Str, Summary, Time, View, kinds};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -13,14 +14,24 @@ pub struct Exposure {
     pub last_of: Vec<Str>,
     /// There may be Services that are not in view.
     pub incomplete: bool,
+    /// It is known not to be ready, so no Service sends it anything.
+    pub idle: bool,
 }
 
 impl Exposure {
     pub fn of_pod(view: &(impl View + ?Sized), pod: &Summary) -> Self {
         let was_ready = pod.pod().is_some_and(|pod| pod.ready == Some(true));
-        Self::new(view, &pod.namespace, &pod.labels, |selector| {
+        let exposure = Self::new(view, &pod.namespace, &pod.labels, |selector| {
             was_ready
                 && !ready_pods(view, &pod.namespace, selector).any(|other| other.uid != pod.uid)
+        });
+        Self { idle: Self::is_idle(pod), ..exposure }
+    }
+
+    /// A terminating pod that is not ready may have been ready when the request came.
+    pub(super) fn is_idle(object: &Summary) -> bool {
+        object.pod().is_some_and(|pod| {
+            pod.phase == Phase::Pending || (pod.ready == Some(false) && !object.is_deleting())
         })
     }
 

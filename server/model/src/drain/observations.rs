@@ -8,7 +8,7 @@ use super::simulation::Act;
 use super::{Timeline, plan_node};
 use crate::summary::{Deletion, Endpoint, Phase};
 use crate::wire::{Change, ChangeType, DrainEnd, DrainedPod, Event, NodeDrain, Refusal};
-use crate::{Detail, ObjectKey, Str, Summary, Time, Uid, View, kinds};
+use crate::{Detail, Link, ObjectKey, Str, Summary, Time, Uid, View, kinds};
 
 /// How many pods are remembered. Up to twice as many are held between prunings.
 const REMEMBERED: usize = 2000;
@@ -81,9 +81,12 @@ impl Record {
         }
     }
 
-    /// A pod that never ran has no shutdown to show.
-    fn was_running(&self) -> bool {
-        self.first.1.pod().is_some_and(|pod| pod.phase == Phase::Running)
+    /// A kubelet also ends a grace by setting it to 0. So a grace of 0 tells of a shutdown only if
+    /// it was seen to hit a running pod.
+    pub fn has_shutdown(&self) -> bool {
+        let first = &self.first.1;
+        self.mark.has_grace()
+            || (!first.is_deleting() && first.pod().is_some_and(|pod| pod.phase == Phase::Running))
     }
 }
 
@@ -184,7 +187,7 @@ impl Observations {
 
     /// The pods that were seen to shut down and go, with when they went, the latest first.
     pub fn gone(&self) -> Vec<(&Arc<Summary>, Time)> {
-        let ran = self.records.values().filter(|record| record.was_running());
+        let ran = self.records.values().filter(|record| record.has_shutdown());
         let mut gone: Vec<_> = ran.filter_map(|it| Some((&it.last.1, it.gone?.0))).collect();
         gone.sort_by(|a, b| (b.1, &a.0.name).cmp(&(a.1, &b.0.name)));
         gone
@@ -220,9 +223,11 @@ impl Observations {
                 pods.push(leaving(pod, *mark, Some(gone)));
             }
         }
-        let mut has_begun = !pods.is_empty();
+        let mut present = view.linked(&Link::OnNode(node.name.clone()));
+        if cordoned.is_none() && pods.is_empty() && !present.any(|pod| is_evicted(pod)) {
+            return None;
+        }
         for planned in plan_node(view, node).evictions {
-            has_begun |= is_evicted(&planned.pod);
             let expected = |budget: ObjectKey| Refusal {
                 message: format!("The disruption budget {} allows no eviction", budget.name),
                 budget: Some(budget.name),
@@ -236,7 +241,7 @@ impl Observations {
                 },
             });
         }
-        let first = pods.iter().filter_map(|it| it.evicted).min().filter(|_| has_begun);
+        let first = pods.iter().filter_map(|it| it.evicted).min();
         let started = cordoned.or(first)?;
         let last_gone = pods.iter().try_fold(started, |last, it| Some(it.gone?.max(last)));
         pods.sort_by_cached_key(|it| it.pod.key.clone());
@@ -248,7 +253,8 @@ impl Observations {
         })
     }
 
-    /// The timeline of a pod that is terminating or gone. `None` for any other object.
+    /// The timeline of a pod that is terminating or gone. `None` for any other object, and for a pod
+    /// that had nothing to stop or whose shutdown ended unseen.
     pub fn timeline(&self, view: &(impl View + ?Sized), pod: &Arc<Summary>) -> Option<Timeline> {
         let current = view.by_key(&pod.key()).filter(|it| it.uid == pod.uid);
         let mut record = match self.records.get(&pod.uid) {

@@ -33,7 +33,7 @@ impl Timeline {
         sightings: &[Sighting],
     ) -> Option<Self> {
         let (first, last, mark) = (&record.first.1, &record.last.1, record.mark);
-        let pod = last.pod()?;
+        let pod = last.pod().filter(|_| record.has_shutdown())?;
         let mut schedule = Schedule::new(&pod.spec, mark.allowed_seconds());
         // A grace that was cut short too late moves the close in a way that only the mark tells.
         if let Some(close) = pool_close(&Summary { deletion: Some(mark), ..(**last).clone() }) {
@@ -74,7 +74,7 @@ impl Timeline {
     ) {
         let (lane, close) = (&mut self.lanes.endpoint, self.lanes.pool_close);
         if let Some(at) = unready {
-            lane.mark(at, Moment::NotReady, false);
+            lane.mark(at.floor(), Moment::NotReady, false);
         }
         let reported =
             events.iter().find(|it| it.reason == Act::PoolClosed.reason()).and_then(|it| it.at);
@@ -95,7 +95,7 @@ impl Timeline {
     ) -> Exposure {
         let until = self.gone.map(|gone| gone.at.plus_seconds(SLICE_LAG_SECONDS));
         let since = self.lanes.requested.plus_seconds(-1).max(pod.created.unwrap_or_default());
-        let mut seen = Exposure::default();
+        let mut seen = Exposure { idle: Exposure::is_idle(pod), ..Exposure::default() };
         for sighting in
             sightings.iter().filter(|it| it.at >= since && until.is_none_or(|end| it.at <= end))
         {
@@ -103,7 +103,8 @@ impl Timeline {
                 continue;
             };
             self.lanes.endpoint.mark(
-                sighting.at,
+                // Cut like every other timestamp, or it would seem to lag.
+                sighting.at.floor(),
                 if *removed { Moment::Removed } else { Moment::Draining },
                 *late,
             );

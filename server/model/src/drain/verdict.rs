@@ -102,7 +102,7 @@ pub fn assess_pod(
 ) -> Option<Assessment> {
     let pod = object.pod().filter(|pod| pod.phase == Phase::Running)?;
     let asked = deletion::granted_grace(view, object, grace)?;
-    let grace = match object.deletion.map(|marked| marked.allowed_seconds()) {
+    let grace = match object.deletion.filter(|it| it.has_grace()).map(|it| it.allowed_seconds()) {
         Some(marked) if grace.is_some() => marked.min(asked),
         Some(marked) => marked,
         None => asked,
@@ -179,6 +179,7 @@ pub(super) fn assess(
 
 fn why_safe(case: &Case) -> String {
     match hook_end(case.application, case.schedule.grace) {
+        _ if case.exposure.idle => "It is not ready, so no Service sends it requests.".into(),
         Some(sigterm) if sigterm > FLOOR => format!(
             "The preStop sleep gives the endpoint's removal {sigterm} s to spread before SIGTERM, and leaves {} s to exit.",
             case.schedule.grace - sigterm
@@ -210,6 +211,7 @@ pub(super) fn forced(what: &str) -> Finding {
 fn sigterm_too_soon(case: &Case) -> Option<Finding> {
     let name = &case.application.name;
     let sleep = match case.application.pre_stop {
+        _ if case.exposure.idle => return None,
         Hook::None => None,
         Hook::Sleep(seconds) if seconds <= FLOOR => Some(seconds),
         Hook::Sleep(_) | Hook::Opaque => return None,
@@ -269,7 +271,7 @@ fn sleep_eats_grace(case: &Case) -> Option<Finding> {
 
 fn close_after_deadline(case: &Case) -> Option<Finding> {
     let Schedule { grace, pool_close, .. } = *case.schedule;
-    if pool_close <= grace || case.exposure.services.is_empty() {
+    if pool_close <= grace || case.exposure.idle || case.exposure.services.is_empty() {
         return None;
     }
     finding(

@@ -69,10 +69,11 @@ pub(super) fn claim(
     for stray in strays {
         run.edit(&stray.key(), |it| set_owner(it, &owner.uid, None))?;
     }
-    let candidates = if *kind == kinds::POD {
-        view.pods_matching(&owner.namespace, selector)
-    } else {
-        view.list(kind, Some(&owner.namespace))
+    let candidates = match *kind == kinds::POD {
+        true => view.pods_matching(&owner.namespace, selector),
+        // Only pods are indexed by label, so a settled workload does not search its namespace.
+        false if run.is_observed() && !kept.is_empty() => return Ok(kept),
+        false => view.list(kind, Some(&owner.namespace)),
     };
     let is_free = |it: &Summary| {
         it.controller().is_none() && !it.is_deleting() && selector.matches(&it.labels)

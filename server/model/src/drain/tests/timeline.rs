@@ -144,3 +144,14 @@ fn a_drain_from_elsewhere_is_pieced_together() {
         at(18)
     );
 }
+
+#[test]
+fn a_grace_that_was_ended_unseen_is_not_taken_for_force() {
+    let held = deleted(pod("p", sleep(15)), 0);
+    let view = cluster(std::slice::from_ref(&held));
+    assert_eq!(Observations::default().timeline(&view, &read(&held)), None);
+    assert_eq!(assess_pod(&view, &read(&held), None).unwrap().verdict, Verdict::Safe);
+
+    let forced = row(0, ChangeType::Deleted, Some(&pod("p", sleep(15))), &held);
+    assert_eq!(risks(&afterwards([&forced]))[0], Risk::Forced);
+}

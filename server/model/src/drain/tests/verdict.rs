@@ -92,3 +92,10 @@ fn scripts_get_the_documented_fields() {
     let fields = ["poolClose", "sigterm", "sigkill", "verdict"].map(|it| shutdown.get(it).cloned());
     assert_eq!(fields, [json!(2), Value::Null, json!(30), json!("unknown")].map(Some));
 }
+
+#[test]
+fn a_pod_that_is_not_ready_has_no_requests_to_drop() {
+    let mut subject = pod("p", Value::Null);
+    subject["status"]["conditions"][0]["status"] = "False".into();
+    assert_eq!(judged(subject, 30), (Verdict::Safe, vec![]));
+}

@@ -17,7 +17,7 @@ struct Scene {
     budget: ObjectKey,
 }
 
-/// Ten seconds into a drain of node `a`, which has a daemon and one of two pods that must both stay.
+/// Between two retries of a drain of node `a`, which has a daemon and one of two pods that must both stay.
 async fn blocked() -> Scene {
     let (store, stop) = (testing::store().await, CancellationToken::new());
     let collector = Collector::new(store.clone(), BlobStorage::in_memory(), Duration::ZERO);
@@ -33,7 +33,7 @@ async fn blocked() -> Scene {
 
     let (drains, node) = (NodeDrains::new(source, stop), cluster.all(&kinds::NODE)[0].target());
     drains.act(Action::DrainNode { target: node.clone() }).await.unwrap();
-    wait(10.0).await;
+    wait(9.0).await;
     Scene { cluster, drains, node, budget }
 }
 
@@ -80,6 +80,7 @@ async fn a_cancel_or_an_uncordon_stops_the_evictions() {
             Action::Cordon { target, unschedulable: false }
         };
         scene.drains.act(action).await.unwrap();
+        wait(0.5).await;
         scene.lift_the_block().await;
         assert_eq!(scene.shown().end.unwrap().1, DrainEnd::Stopped(why.into()));
         assert!(scene.cluster.all(&kinds::POD).iter().all(|pod| !pod.is_deleting()));

@@ -145,7 +145,7 @@ proptest! {
     }
 
     #[test]
-    fn no_number_overflows(seconds in prop::sample::select(vec![i64::MIN, -1, 0, i64::MAX]), grace in prop::sample::select(vec![i64::MIN, -1, 0, i64::MAX])) {
+    fn no_number_overflows(seconds in prop::sample::select(vec![i64::MIN, -1, 0, i64::MAX]), grace in prop::sample::select(vec![i64::MIN, -1, 1, i64::MAX])) {
         let mut pod = deleted(pod("p", sleep(seconds)), grace);
         pod["spec"]["terminationGracePeriodSeconds"] = grace.into();
         let (view, pod) = (cluster(&[pod.clone(), service()]), read(&pod));

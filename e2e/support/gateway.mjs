@@ -5,7 +5,7 @@ import { createServer } from 'node:http';
 import { request } from 'node:https';
 
 /** @typedef {import('node:http').ServerResponse} Reply */
-/** @typedef {{method: string, url: URL, isWatch: boolean, at: number, reply: Reply}} Exchange */
+/** @typedef {{method: string, url: URL, headers: import('node:http').IncomingHttpHeaders, isWatch: boolean, at: number, reply: Reply}} Exchange */
 
 /**
  * Makes a server listen on a free loopback port until the test ends, and returns the port.
@@ -35,7 +35,7 @@ export class Gateway {
     const server = createServer((incoming, reply) => {
       const { method = '', headers } = incoming;
       const url = new URL(api.server + incoming.url);
-      const exchange = { method, url, isWatch: url.searchParams.has('watch'), at: Date.now(), reply };
+      const exchange = { method, url, headers, isWatch: url.searchParams.has('watch'), at: Date.now(), reply };
       this.exchanges.push(exchange);
       this.intercept(exchange);
       if (reply.headersSent) return;

@@ -1,0 +1,18 @@
+// One control plane serves every test of real clusters. Each test keeps to a namespace of its own.
+
+import { describe } from 'node:test';
+
+import commands from './real/commands.mjs';
+import kubeconfigs from './real/kubeconfigs.mjs';
+import trouble from './real/trouble.mjs';
+import watching from './real/watching.mjs';
+import writes from './real/writes.mjs';
+import { RealCluster } from './support/index.mjs';
+
+const cluster = await new RealCluster().start();
+
+describe('watching', () => watching(cluster));
+describe('writes', () => writes(cluster));
+describe('kubeconfigs', () => kubeconfigs(cluster));
+describe('snapshot, plan and why', () => commands(cluster));
+describe('trouble upstream', () => trouble(cluster));

@@ -1,0 +1,148 @@
+// The delete dialog, its forecast, and the cascade that follows.
+
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+
+import {
+  STUCK_CLUSTER, assertAccessible, configMap, eventually, openDashboard, ownedBy, screenshot, startServer,
+} from './support/index.mjs';
+
+const DEMO = ['serve', '--in-memory', '--demo'];
+const BLOCKS = { controller: true, blockOwnerDeletion: true };
+
+async function openDialog(page) {
+  await page.getByRole('button', { name: /^Delete/ }).click();
+  const dialog = page.getByRole('dialog');
+  return { dialog, button: dialog.getByRole('button', { name: /^Delete/ }) };
+}
+
+function untilCounts(dialog, expected) {
+  return eventually(async () => {
+    assert.deepEqual(await dialog.locator('.forecast-counts li').allTextContents(), expected);
+  });
+}
+
+test('the forecast follows the policy, and the policy is what is sent', async (t) => {
+  const server = await startServer(t, ['serve', '--in-memory', '--load', STUCK_CLUSTER]);
+  const page = await openDashboard(t, server, '/objects/shop/deployment/web');
+  const { dialog, button } = await openDialog(page);
+  await untilCounts(dialog, ['5 removed', '1 will break']);
+  await dialog.getByText('Service shop/web is left with no endpoints').waitFor();
+  const drawnSet = dialog.locator('.graph-node', { hasText: 'ReplicaSet' });
+  await drawnSet.getByText('Removed', { exact: true }).waitFor();
+  assert.equal(await dialog.getByLabel('Grace period (seconds)').count(), 0);
+  await dialog.getByText('Every object, in order').click();
+  await dialog.getByText('its only owner, Deployment web, is removed').waitFor();
+  await assertAccessible(page);
+  await screenshot(page, 'forecast');
+
+  await dialog.getByRole('radio', { name: /^Orphan/ }).check();
+  await untilCounts(dialog, ['1 removed', '1 disowned', '3 kept']);
+  await drawnSet.getByText('Disowned', { exact: true }).waitFor();
+  await dialog.getByText('kubectl delete deployment.apps/web -n shop --cascade=orphan').waitFor();
+  await button.click();
+
+  await page.getByText('Ended as forecast').waitFor();
+  const set = await server.api.call('GET', '/apis/apps/v1/namespaces/shop/replicasets/web-84cf575f67');
+  assert.deepEqual(set.metadata.ownerReferences ?? [], []);
+});
+
+test('friction matches risk', async (t) => {
+  const server = await startServer(t, DEMO);
+  const pod = await eventually(async () => {
+    const { items } = await server.api.call('GET', '/api/v1/namespaces/shop/pods');
+    return items.find((it) => it.metadata.name.startsWith('web-') && it.status.phase === 'Running') ?? null;
+  });
+  const page = await openDashboard(t, server, `/objects/shop/pod/${pod.metadata.name}`);
+  const { dialog, button } = await openDialog(page);
+  const [grace, confirmation] = [dialog.getByLabel('Grace period (seconds)'), dialog.getByLabel(/to confirm/)];
+  assert.equal(await grace.inputValue(), String(pod.spec.terminationGracePeriodSeconds));
+  await untilCounts(dialog, ['1 removed', '1 recreated']);
+  assert.deepEqual([await button.isEnabled(), await confirmation.count()], [true, 0]);
+
+  await grace.fill('soon');
+  await dialog.getByText('Give a whole number of seconds').waitFor();
+  assert.equal(await button.isEnabled(), false);
+  await grace.fill('12');
+  await dialog.getByText('Over within 12s').waitFor();
+  await grace.fill('0');
+  await dialog.getByText('--grace-period=0 --force').waitFor();
+  assert.equal(await button.isEnabled(), false);
+  await screenshot(page, 'forecast-force');
+  await confirmation.fill(pod.metadata.name);
+  await eventually(() => button.isEnabled());
+
+  await page.goto('/objects/-/namespace/shop');
+  await openDialog(page);
+  await dialog.getByText('A namespace takes everything in it along.').waitFor();
+  await dialog.getByText(/^finalizer shop.example.com\/archive-messages: holds up/).waitFor();
+  await confirmation.fill('sho');
+  await confirmation.press('Enter');
+  assert.equal(await button.isEnabled(), false);
+  await screenshot(page, 'forecast-namespace');
+  await confirmation.fill('shop');
+  await eventually(() => button.isEnabled());
+
+  await page.goto('/objects/-/namespace/default');
+  await openDialog(page);
+  await dialog.getByText('Kubernetes refuses to delete this namespace').waitFor();
+  assert.equal(await button.isEnabled(), false);
+});
+
+test('several objects get one joint forecast', async (t) => {
+  const server = await startServer(t);
+  const owners = await Promise.all(['twin-a', 'twin-b'].map((name) => server.api.create(configMap(name))));
+  const ownerReferences = owners.flatMap((owner) => ownedBy(owner).ownerReferences);
+  const child = await server.api.create(configMap('shared', { ownerReferences }));
+  const page = await openDashboard(t, server, '/objects?q=twin');
+
+  await page.getByRole('checkbox', { name: /twin-a/ }).check();
+  const { dialog, button } = await openDialog(page);
+  await untilCounts(dialog, ['1 removed', '1 disowned']);
+  await dialog.getByRole('button', { name: 'Cancel' }).click();
+  await page.getByRole('checkbox', { name: /twin-b/ }).check();
+  await openDialog(page);
+  await untilCounts(dialog, ['3 removed']);
+  await button.click();
+  await page.getByText('Ended as forecast').waitFor();
+  assert.equal(await server.api.get(child), null);
+});
+
+test('the page follows the cascade, and flags what the forecast did not say', async (t) => {
+  const server = await startServer(t);
+  const { api } = server;
+  const [root, other] = await Promise.all(['root', 'other'].map((name) => api.create(configMap(name))));
+  const held = await api.create(configMap('held', { ...ownedBy(root, BLOCKS), finalizers: ['example.com/hold'] }));
+  const ownerReferences = [root, other].flatMap((owner) => ownedBy(owner).ownerReferences);
+  await api.create(configMap('survivor', { ownerReferences }));
+  const page = await openDashboard(t, server, '/objects/default/configmap/root');
+  const { dialog, button } = await openDialog(page);
+  await dialog.getByRole('radio', { name: /^Foreground/ }).check();
+  await untilCounts(dialog, ['2 removed', '2 will wait', '1 disowned']);
+  await button.click();
+
+  const following = page.getByRole('region', { name: 'The cascade beside its forecast' });
+  const row = (name) => following.getByRole('row').filter({ has: page.getByRole('link', { name }) });
+  await row('held').getByText('Terminating').waitFor();
+  await row('survivor').getByText('Disowned', { exact: true }).waitFor();
+  await following.getByText('As forecast so far').waitFor();
+
+  await api.delete(other);
+  await row('survivor').getByText('forecast to survive, but it is gone').waitFor();
+  await api.create(configMap('late', ownedBy(root)));
+  await row('late').getByText('a dependent that the forecast did not know').waitFor();
+  await assertAccessible(page);
+  await screenshot(page, 'following');
+  await api.patch(held, { metadata: { finalizers: null } });
+  await row('root').getByText(/^Gone after/).waitFor();
+  await following.getByText('2 differences from the forecast').waitFor();
+});
+
+test('a read-only source forecasts, and does not delete', async (t) => {
+  const server = await startServer(t, ['view', STUCK_CLUSTER]);
+  const page = await openDashboard(t, server, '/objects/shop/configmap/cart-settings');
+  const { dialog, button } = await openDialog(page);
+  await untilCounts(dialog, ['1 removed', '4 will break']);
+  await dialog.getByText('This is a forecast only.').waitFor();
+  assert.equal(await button.isEnabled(), false);
+});

@@ -38,7 +38,8 @@ async function story(t, flags) {
   await visit(page, 'Drains');
   const drain = page.getByRole('article', { name: `Pod shop/${name}` });
   const seen = drain.getByRole('list', { name: 'What was seen' });
-  for (const phase of [/DRAINING/, /pool/i, /SIGTERM/]) await seen.getByText(phase).first().waitFor();
+  for (const phase of ['DRAINING', 'UNHEALTHY']) await drain.locator('.badge', { hasText: phase }).waitFor();
+  await seen.getByText('SIGTERM').first().waitFor();
 
   await visit(page, 'Timeline');
   await page.getByRole('searchbox').fill(name);

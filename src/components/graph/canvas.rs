@@ -19,6 +19,8 @@ const ZOOM_STEP: f64 = 1.25;
 const DRAG_PIXELS: f64 = 4.0;
 /// Text is too small to read below this, so a large graph starts here and not fitted.
 const READABLE: f64 = 0.72;
+/// A graph within a page or a dialog is an overview: being whole matters more.
+const LEGIBLE: f64 = 0.5;
 
 type Point = (f64, f64);
 
@@ -88,13 +90,14 @@ pub fn GraphCanvas(
         let (x, y) = pinned.map(|it| layout.places[it]).unwrap_or_default();
         Camera::fitting(layout.size, size.get(), least, (x + WIDTH / 2.0, y + HEIGHT / 2.0))
     };
-    let camera = Memo::new(move |_| moved.get().unwrap_or_else(|| fitted(READABLE)));
+    let least = if fill { READABLE } else { LEGIBLE };
+    let camera = Memo::new(move |_| moved.get().unwrap_or_else(|| fitted(least)));
     let pan = move |dx, dy| moved.set(Some(camera.get().panned(dx, dy)));
     let zoom = move |factor| {
         let (width, height) = size.get();
         moved.set(Some(camera.get().zoomed(factor, (width / 2.0, height / 2.0))));
     };
-    let fit = move || moved.set(Some(fitted(0.05)).filter(|it| it.scale < READABLE));
+    let fit = move || moved.set(Some(fitted(0.05)).filter(|it| it.scale < least));
 
     let href = move |drawn: &Drawn| {
         let is_link = drawn.members == 1 && drawn.node.look != Look::Ghost;

@@ -89,8 +89,9 @@ test('selected objects are deleted together, after a chance to undo', async (t) 
 
   const sent = [];
   page.on('request', (request) => request.method() === 'POST' && sent.push(request.postDataJSON()));
+  // With the clock stopped, the wait cannot run out before the click on Undo.
   await page.clock.install();
-  await page.clock.pauseAt(Date.now() + 2000);
+  await page.clock.pauseAt(Date.now() + 30_000);
   await opener.click();
   await confirm.click();
   await page.getByRole('button', { name: 'Undo' }).click();

@@ -8,6 +8,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use gracewatch_model::Summary;
+use gracewatch_model::coverage::Sight;
 use leptos::prelude::*;
 
 use self::query::{STANDINGS, use_query};
@@ -59,6 +60,7 @@ pub fn ObjectsPage() -> impl IntoView {
                 <NamespaceFilter />
                 <KindFilter all="All kinds but Events" />
                 <ParamSelect param="status" label="Status" all="Any status" choices=standings />
+                <HiddenKinds />
                 <span class="muted number objects-count">
                     {move || format::plural(count.get(), "object")}
                 </span>
@@ -118,6 +120,17 @@ fn use_keys(cursor: Cursor, reveal: RwSignal<Option<usize>>, selection: Selectio
         })
         .is_some()
     });
+}
+
+/// Says that the table is not the whole cluster.
+#[component]
+fn HiddenKinds() -> impl IntoView {
+    let coverage = use_app().replica.coverage();
+    move || {
+        let hidden = coverage.read().limits.values().filter(|it| **it == Sight::Hidden).count();
+        let text = format!("{} hidden from you", format::plural(hidden, "kind"));
+        (hidden > 0).then(|| view! { <a href="/health">{text}</a> })
+    }
 }
 
 #[component]

@@ -32,7 +32,13 @@ fn look_up<T: Copy>(table: &[(&str, &str, T)], value: &str) -> Option<T> {
 pub fn use_query() -> Memo<Query> {
     let (nav, filter) = (use_nav(), use_filter());
     let (kind, status, sort) = (use_kind(), nav.param("status"), nav.param("sort"));
-    Memo::new(move |_| {
+    Memo::new(move |before: Option<&Query>| {
+        // On the way out, the next page's address would throw away rows that Back can use again.
+        if let Some(before) =
+            before.filter(|_| nav.path().read().trim_end_matches('/') != "/objects")
+        {
+            return before.clone();
+        }
         let kind = kind.get();
         // Events are about other objects, and would drown them.
         let except_kind = kind.is_none().then_some(kinds::EVENT);

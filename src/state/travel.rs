@@ -29,7 +29,7 @@ impl Travel {
 
         let revision = paced(300.0, move || app.log.track(), move |_| app.log.revision());
         Effect::new(move |rewound_with: Option<u64>| {
-            revision.track();
+            revision.with(|_| ());
             match this.wanted.get() {
                 Some(at) if app.replica.is_loaded() => {
                     this.rewind(at, rewound_with == Some(app.log.revision()));

@@ -36,6 +36,10 @@ const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.le
 const ms = (value) => `${Math.round(value)} ms`;
 /** @param {number[]} values */
 const spread = (values) => `${ms(median(values))} (worst ${ms(Math.max(...values))})`;
+/** @param {number[]} frames */
+const onTime = (frames) => `${((100 * frames.filter((it) => it <= 17).length) / frames.length).toFixed(1)}%`;
+/** @param {number[]} tasks */
+const longest = (tasks) => (tasks.length > 0 ? ms(Math.max(...tasks)) : 'under 50 ms');
 
 /**
  * Measures each item in turn, with a pause as between a person's actions.
@@ -173,9 +177,20 @@ async function underChurn(browser, page, churn, report) {
   await sleep(2000);
   const { frames, tasks } = await page.evaluate(probes.scroll, 10_000);
   report('Writes a second while scrolling', '2000', stop().toFixed(0));
-  const onTime = (100 * frames.filter((length) => length <= 17).length) / frames.length;
-  report('Frames within 17 ms', '95%', `${onTime.toFixed(1)}%`);
-  report('Longest task', '100 ms', tasks.length > 0 ? ms(Math.max(...tasks)) : 'under 50 ms');
+  report('Frames within 17 ms', '95%', onTime(frames));
+  report('Longest task', '100 ms', longest(tasks));
+
+  stop = await churn();
+  for (const [name, href, selector] of [
+    ['the running timeline', '/timeline', '.virtual-rows .event-row'],
+    ['the landing page', '/', '.verdict-band'],
+  ]) {
+    await page.evaluate(probes.follow, { href, selector });
+    const { frames, tasks } = await page.evaluate(probes.scroll, 5000);
+    report(`The same two on ${name}`, '95%; 100 ms', `${onTime(frames)}; ${longest(tasks)}`);
+  }
+  stop();
+  await page.evaluate(probes.follow, TABLE);
 
   stop = await churn();
   const samples = [];

@@ -155,7 +155,6 @@ const CLIENTS: &[&str] = &[
     "operator",
     "python-requests",
     "terraform",
-    "unknown",
 ];
 
 /// Parts of a finalizer's domain that say nothing of a controller.
@@ -164,6 +163,8 @@ const FILLERS: &[&str] =
 
 impl Controller {
     pub(super) fn of(view: &dyn View, finalizer: &str, manager: Option<Str>, now: Time) -> Self {
+        // The API server records this for a client that did not name itself.
+        let manager = manager.filter(|it| it != "unknown");
         let known = WELL_KNOWN.iter().find(|it| finalizer.contains(it.mark));
         if finalizers::is_native(finalizer) {
             return Self { manager, known, liveness: Liveness::ControlPlane };

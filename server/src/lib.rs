@@ -13,6 +13,8 @@ mod demo;
 mod embedded;
 mod feed;
 mod files;
+#[cfg(test)]
+mod fuzz;
 mod gc;
 mod metrics;
 mod mirror;

@@ -20,6 +20,8 @@ use serde_json::Value;
 use tokio::sync::{Notify, watch};
 
 pub use self::purger::{BlobStorage, PurgeError, Purger};
+#[cfg(test)]
+pub(crate) use self::rules_file::add as add_rules;
 pub use self::rules_file::{RulesError, read_rules};
 use crate::store::{DeleteOptions, Store};
 

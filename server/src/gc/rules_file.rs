@@ -70,7 +70,7 @@ fn read_bounded(path: &Path) -> std::io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-pub(super) fn add(rules: &mut Rules, origin: &Origin, bytes: &[u8]) -> Result<(), files::Error> {
+pub(crate) fn add(rules: &mut Rules, origin: &Origin, bytes: &[u8]) -> Result<(), files::Error> {
     let text = files::decode(origin, bytes)?;
     let documents: Vec<File> = serde_saphyr::from_multiple(&text).map_err(|error| {
         let line = error.location().map_or(0, |location| location.line() as usize);

@@ -65,10 +65,6 @@ impl<T: Weighed> Broadcaster<T> {
         self.log.read().latest
     }
 
-    pub(crate) fn watchers(&self) -> usize {
-        self.grown.receiver_count()
-    }
-
     pub(crate) fn publish(&self, entries: impl IntoIterator<Item = T>) {
         self.publish_and(entries, || ());
     }

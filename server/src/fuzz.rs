@@ -54,9 +54,24 @@ fn damage_bytes(rng: &mut Rng, original: &[u8]) -> Vec<u8> {
 /// Gives about one value in `rarity` an extreme, or the wrong type.
 fn damage_values(rng: &mut Rng, value: &mut Value, rarity: u32) {
     match value {
-        Value::Number(_) if rng.u8(..3) == 0 => *value = json!(rng.choice([i64::MIN, -1, 0, 1, i64::MAX])),
+        Value::Number(_) if rng.u8(..3) == 0 => {
+            *value = json!(rng.choice([i64::MIN, -1, 0, 1, i64::MAX]))
+        }
         _ if rng.u32(..rarity) == 0 => {
-            let odd = json!([null, true, -1, 1.5, "", "é/..%", "100%", "9999-12-30T00:00:00Z", "0001-01-01T00:00:00Z", [], [null], {}]);
+            let odd = json!([
+                null,
+                true,
+                -1,
+                1.5,
+                "",
+                "é/..%",
+                "100%",
+                "9999-12-30T00:00:00Z",
+                "0001-01-01T00:00:00Z",
+                [],
+                [null],
+                {}
+            ]);
             *value = rng.choice(odd.as_array().unwrap()).unwrap().clone();
         }
         Value::Array(items) => items.iter_mut().for_each(|it| damage_values(rng, it, rarity)),
@@ -74,7 +89,8 @@ fn damaged_text_is_read_or_refused_by_name() {
         let texts = [
             files::to_yaml(object),
             json!({"apiVersion": "v1", "kind": "List", "items": [object]}).to_string(),
-            format!("{}\n", json!({"type": "ADDED", "time": NOW.to_string(), "object": object})).repeat(2),
+            format!("{}\n", json!({"type": "ADDED", "time": NOW.to_string(), "object": object}))
+                .repeat(2),
         ];
         let text = rng.choice(texts).unwrap();
         match read(damage_bytes(&mut rng, text.as_bytes())) {
@@ -93,7 +109,8 @@ fn damaged_text_is_read_or_refused_by_name() {
 #[test]
 fn a_damaged_selector_is_refused_or_prints_as_it_reads() {
     for mut rng in seeds(2000) {
-        let text = damage_bytes(&mut rng, b"app=web,example.com/tier in (a,b),!canary,n>4,x notin (y)");
+        let text =
+            damage_bytes(&mut rng, b"app=web,example.com/tier in (a,b),!canary,n>4,x notin (y)");
         if let Ok(selector) = Selector::parse(&String::from_utf8_lossy(&text)) {
             assert_eq!(Selector::parse(&selector.to_string()), Ok(selector));
         }
@@ -121,7 +138,8 @@ fn the_model_answers_every_question_about_damaged_objects() {
 
 fn ask_everything(rng: &mut Rng, graph: &Graph) {
     let frame = serde_json::to_string(&PackedObjects::pack(graph.iter())).unwrap();
-    let sent = serde_json::from_str::<PackedObjects>(&frame).unwrap().unpack(&mut Interner::default());
+    let sent =
+        serde_json::from_str::<PackedObjects>(&frame).unwrap().unpack(&mut Interner::default());
     assert_eq!(sent.len(), graph.len());
 
     let diagnosis = why::Diagnosis::new(graph, graph.iter().filter(|it| it.is_deleting()), NOW);
@@ -135,7 +153,13 @@ fn ask_everything(rng: &mut Rng, graph: &Graph) {
         json!(forecast::Report::new(graph, &forecast));
         drain::plan_node(graph, object);
 
-        let change = Change { change: ChangeType::Modified, object: object.clone(), previous: None, late: false, fields: Vec::new() };
+        let change = Change {
+            change: ChangeType::Modified,
+            object: object.clone(),
+            previous: None,
+            late: false,
+            fields: Vec::new(),
+        };
         observations.observe(&Event { id: 1, at: NOW, what: Happening::Change(change) });
         observations.timeline(graph, object).map(|timeline| timeline.assessment());
     }

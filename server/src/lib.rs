@@ -1,6 +1,10 @@
-//! The gracewatch server, as a library.
+//! gracewatch's store and garbage collector, for programs that embed them.
+//!
+//! Open a [`Store`], build a [`Collector`] from it and a [`Purger`], and run it. `examples/collector.rs`
+//! makes every call. With `default-features = false` this builds without the dashboard.
 
-#![allow(dead_code, unused_imports)]
+// Without the command line, only the store and the collector are reached.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod api;
 mod broadcast;

@@ -13,6 +13,7 @@ use super::patch::Patch;
 use super::table::{Table, path};
 use super::write::APPLY;
 use super::{Api, Credentials, filter, handle, protobuf};
+use crate::fuzz::seeds;
 use crate::registry::Registry;
 use crate::registry::schema::{self, Shape, Zeros};
 use crate::store::testing;
@@ -47,11 +48,6 @@ const PUNCTUATION: [&str; 22] = [
     "(",
     " in ",
 ];
-
-fn seeds(per_round: u64) -> impl Iterator<Item = Rng> {
-    let rounds = std::env::var("GRACEWATCH_FUZZ_ROUNDS").map_or(1, |it| it.parse().unwrap());
-    (0..per_round * rounds).map(Rng::with_seed)
-}
 
 fn word(rng: &mut Rng) -> &'static str {
     rng.choice(WORDS.split_whitespace().collect::<Vec<_>>()).unwrap()

@@ -33,7 +33,6 @@ use axum::Router;
 use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::response::{IntoResponse, Response};
-use gracewatch_model::Status;
 use http::{Method, header};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;

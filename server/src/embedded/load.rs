@@ -9,7 +9,7 @@ use ring::digest::{Context, SHA256};
 use rustc_hash::FxHashSet;
 
 use crate::controllers::simulate_nodes;
-use crate::files::{Loaded, Object};
+use crate::files::Loaded;
 use crate::store::{Store, Txn};
 
 /// A set of objects, and what tells it from any other.

@@ -31,7 +31,6 @@ use serde_json::Value;
 pub use self::delete::DeleteOptions;
 pub(crate) use self::delete::{Deleted, check_preconditions};
 pub use self::disk::OpenError;
-pub(crate) use self::holds::Hold;
 pub(crate) use self::object::{Event, Object, parse_version};
 pub use self::options::StoreOptions;
 pub(crate) use self::snapshot::Snapshot;
@@ -126,10 +125,6 @@ impl Store {
         self.0.holds.wait_for(key).await;
     }
 
-    pub(crate) fn watchers(&self) -> usize {
-        self.0.events.watchers()
-    }
-
     /// Runs `work` on the writer. It sees every earlier write and no concurrent one; if it fails,
     /// nothing that it did is kept. The answer comes once its changes are on disk.
     pub(crate) async fn transact<T: Send + 'static>(
@@ -146,11 +141,6 @@ impl Store {
         work: impl FnOnce(&mut Txn<'_>) -> Result<T, Status> + Send + 'static,
     ) -> Result<T, Status> {
         self.0.submit(dry_run, work).await
-    }
-
-    /// Waits a while for a purge that holds this name, before a transaction that writes to it.
-    pub(crate) async fn wait_for_hold(&self, key: &ObjectKey) {
-        self.0.holds.wait_for(key).await;
     }
 
     /// One attempt, as the API makes it: colliding generated names give `TryAgainLater`.

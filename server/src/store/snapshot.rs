@@ -116,10 +116,6 @@ impl Snapshot {
         self.objects.values().flat_map(OrdMap::values)
     }
 
-    pub(crate) fn counts(&self) -> impl Iterator<Item = (&GroupKind, usize)> {
-        self.objects.iter().map(|(kind, objects)| (kind, objects.len()))
-    }
-
     pub(crate) fn owed_purges(&self) -> impl Iterator<Item = &ObjectKey> {
         self.owed_purges.iter()
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use gracewatch_model::json::{self, Lenient};
 use gracewatch_model::status::Cause;
-use gracewatch_model::{Detail, GroupKind, ObjectKey, Status, Summary, View, deletion, kinds};
+use gracewatch_model::{GroupKind, ObjectKey, Status, Summary, View, deletion, kinds};
 use serde_json::Value;
 
 use super::{Object, Txn};

@@ -1,6 +1,6 @@
 //! Tests of the built binary, through its command line and its two listeners.
 
-#![allow(clippy::unwrap_used, dead_code)]
+#![allow(clippy::unwrap_used)]
 
 mod command_line;
 mod crashes;

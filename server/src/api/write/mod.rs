@@ -84,7 +84,7 @@ async fn change(api: &Api, call: Arc<Call>, change: Change) -> Reply {
         "finalize" => Part::Finalize,
         _ => Part::Main,
     };
-    api.store.wait_for_hold(&key).await;
+    api.store.wait_for_name(&key).await;
     let work = move |txn: &mut Txn<'_>| {
         let (code, object) = if may_create && txn.view().get(&key).is_none() {
             (StatusCode::CREATED, txn.create(draft.change(None, change)?)?)

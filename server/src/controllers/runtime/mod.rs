@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 
 use self::queue::{Queue, Urgency};
 use self::run::Ran;
-pub(super) use self::run::{FAILURE, Run, wait_until};
+pub(super) use self::run::{Run, wait_until};
 use crate::broadcast::{Ended, Subscription};
 use crate::store::{Event, Object, Snapshot, Store, Txn};
 

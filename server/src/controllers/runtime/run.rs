@@ -17,7 +17,7 @@ use crate::controllers::events::Notice;
 use crate::store::{Object, Snapshot, TRY_AGAIN_LATER, Txn};
 
 /// The condition of an object whose last run reported an error.
-pub(crate) const FAILURE: &str = "ReplicaFailure";
+const FAILURE: &str = "ReplicaFailure";
 /// How often a run tries a create whose generated names keep colliding.
 const CREATE_ATTEMPTS: usize = 3;
 

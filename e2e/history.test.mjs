@@ -184,7 +184,7 @@ test('scrubbing back shows that moment on every page, until the way back is take
   await page.getByRole('navigation').getByRole('link', { name: 'Graph' }).click();
   await page.waitForURL(/\/graph\?at=\d+/);
   await page.reload();
-  await page.getByText('a-child').first().waitFor();
+  await page.locator('.graph-node', { hasText: 'a-child' }).waitFor();
   await page.goBack();
   await page.getByRole('slider', { name: 'Moment shown' }).press('ArrowRight');
   await link(page, 'a-owner').waitFor({ state: 'detached' });

@@ -55,7 +55,7 @@ pub fn node(
         <g transform=format!("translate({x} {y})")>
             <a class=format!("graph-node {} {} {pinned}", node.tone, node.look.class()) href=href
                 role=role tabindex=is_fold.then_some("0") data-node=index>
-                <title>{label}</title>
+                {leptos::svg::title().child(label)}
                 <rect class="ring" x="-4" y="-4" width=WIDTH + 8.0 height=HEIGHT + 8.0 rx="12" />
                 {is_fold.then(|| view! { <rect class="box" x="5" y="5" width=WIDTH height=HEIGHT rx="8" /> })}
                 <rect class="box" width=WIDTH height=HEIGHT rx="8" />

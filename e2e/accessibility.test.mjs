@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import { STUCK_CLUSTER, assertAccessible, openDashboard, startServer, untilStatus } from './support/index.mjs';
+import { STUCK_CLUSTER, assertUsable, openDashboard, startServer, untilStatus } from './support/index.mjs';
 
 const PAGES = [
   '/',
@@ -20,22 +20,11 @@ const PAGES = [
 
 const start = (t) => startServer(t, ['serve', '--in-memory', '--load', STUCK_CLUSTER]);
 
-/** How far the page, or the dialog over it, can be scrolled sideways. */
-const overflow = (page) =>
-  page.evaluate(() => {
-    const boxes = [...document.querySelectorAll('html, main, .modal-body')];
-    return Math.max(...boxes.map((box) => box.scrollWidth - box.clientWidth));
-  });
-
 test('every page meets WCAG 2.2 AA in both themes, and fits 400 px', async (t) => {
   const page = await openDashboard(t, await start(t));
-  const wide = page.viewportSize();
   const check = async () => {
     await page.locator('.spinner').first().waitFor({ state: 'detached' });
-    await assertAccessible(page);
-    await page.setViewportSize({ width: 400, height: 800 });
-    assert.equal(await overflow(page), 0, `${page.url()} is too wide`);
-    await page.setViewportSize(wide);
+    await assertUsable(page);
   };
   for (const path of PAGES) {
     await t.test(path, async () => {

@@ -15,6 +15,10 @@ use gracewatch_model::{
 };
 use serde_json::{Value, json};
 
+/// The same as in the binary.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const RUNS: usize = 15;
 const LIMIT_MILLIS: f64 = 50.0;
 

@@ -70,7 +70,10 @@ pub(super) fn breaks(before: &dyn View, after: &dyn View, effects: &[Effect]) ->
         if object.kind == kinds::SERVICE {
             dead_services.insert(object.key(), &object.uid);
         }
-        users(after, object, &mut breaks);
+        // No built-in reference names a pod, and pods are most of a large cascade.
+        if object.pod().is_none() || after.rules().protects(&kinds::POD) {
+            users(after, object, &mut breaks);
+        }
     }
     for (service, pod, returns) in emptied_services(before, after, &caused) {
         if returns {

@@ -48,7 +48,9 @@ pub(super) fn find(view: &dyn View, effects: &[Effect], is_racy: bool) -> Vec<Ca
         Vec::from_iter(coverage.gaps(targets.map(|it| &*it.object)).map(Caveat::Unseen));
 
     let webhooks = Webhooks::check(view);
-    for Effect { object, .. } in effects.iter().filter(|effect| effect.is_removed()) {
+    let exposed =
+        effects.iter().filter(|effect| effect.is_removed() && !webhooks.broken.is_empty());
+    for Effect { object, .. } in exposed {
         let updates = webhooks.refusing(view, object, Operation::Update);
         let updates = updates.filter(|_| !object.finalizers.is_empty());
         for broken in webhooks.refusing(view, object, Operation::Delete).chain(updates) {

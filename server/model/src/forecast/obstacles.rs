@@ -73,7 +73,7 @@ fn cycles(open: &[Arc<Summary>], behind: &[Option<(usize, &Str)>]) -> Vec<(usize
 
 /// The node that would have to end this pod's grace, and will not.
 pub(super) fn silent_node(view: &dyn View, pod: &Summary, now: Time) -> Option<ObjectKey> {
-    let node = pod.node.as_ref()?;
+    let node = &view.find(&kinds::NODE, "", pod.node.as_ref()?)?.name;
     let is_overdue = pod.deletion.is_some_and(|deletion| deletion.deadline < now);
     let needs_kubelet = is_overdue || !view.coverage().ends_graces;
     (needs_kubelet && matches!(NodeState::of(view, node, now), NodeState::Silent(_)))

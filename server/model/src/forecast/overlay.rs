@@ -20,6 +20,10 @@ impl<'a> Overlay<'a> {
         Self { base, changed: FxHashMap::default() }
     }
 
+    pub fn reserve(&mut self, more: usize) {
+        self.changed.reserve(more);
+    }
+
     pub fn set(&mut self, uid: &Uid, state: Option<Arc<Summary>>) {
         match self.changed.get_mut(uid) {
             Some(known) => *known = state,

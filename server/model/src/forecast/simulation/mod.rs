@@ -25,6 +25,8 @@ type Id = usize;
 /// An object that the simulation has looked at.
 struct Node {
     effect: Effect,
+    /// What the overlay has for it, without the look-up.
+    state: Option<Arc<Summary>>,
     /// It belongs in the forecast.
     is_listed: bool,
     /// It is terminating, and the simulation sees that through.
@@ -129,9 +131,9 @@ impl<'a> Simulation<'a> {
         let mut effects = Vec::with_capacity(self.nodes.len());
         // Where each node, or else its nearest listed ancestor, is in `effects`.
         let mut places: Vec<Option<usize>> = Vec::with_capacity(self.nodes.len());
-        for Node { mut effect, is_listed, .. } in self.nodes {
+        for Node { mut effect, state, is_listed, .. } in self.nodes {
             effect.parent = effect.parent.and_then(|parent| places[parent]);
-            let is_explained = match self.overlay.current(&effect.object).cloned() {
+            let is_explained = match state {
                 None => true,
                 Some(after) => survivors::explain(&self.overlay, &mut effect, &after, is_listed),
             };
@@ -148,12 +150,20 @@ impl<'a> Simulation<'a> {
             let effect = Effect::kept(object, Reason::AlreadyTerminating, parent);
             self.nodes.push(Node {
                 effect,
+                state: Some(object.clone()),
                 is_listed: false,
                 is_followed: false,
                 is_queued: false,
             });
             self.nodes.len() - 1
         })
+    }
+
+    /// Makes room for many more objects at once. A table that grows by steps hashes each UID again.
+    fn reserve(&mut self, more: usize) {
+        self.nodes.reserve(more);
+        self.ids.reserve(more);
+        self.overlay.reserve(more);
     }
 
     fn list(&mut self, id: Id, reason: Reason) -> &mut Effect {
@@ -164,7 +174,7 @@ impl<'a> Simulation<'a> {
     }
 
     fn current(&self, id: Id) -> Option<Arc<Summary>> {
-        self.overlay.current(&self.nodes[id].effect.object).cloned()
+        self.nodes[id].state.clone()
     }
 
     fn queue(&mut self, id: Id, object: &Summary) {
@@ -231,7 +241,7 @@ impl<'a> Simulation<'a> {
         round.sort_unstable();
         let judged = round.into_iter().filter_map(|id| {
             self.nodes[id].is_queued = false;
-            let object = self.overlay.current(&self.nodes[id].effect.object)?;
+            let object = self.nodes[id].state.as_ref()?;
             Some((id, object.is_deleting(), judge(&self.overlay, object)))
         });
         for (id, is_deleting, mut steps) in judged.collect::<Vec<_>>() {
@@ -240,9 +250,14 @@ impl<'a> Simulation<'a> {
             }
             steps.sort_by(|a, b| a.object.cmp_by_key(&b.object));
             for step in steps {
-                let subject = self.node(&step.object, Some(id));
+                let is_own = step.object.uid == self.nodes[id].effect.object.uid;
+                let subject = if is_own { id } else { self.node(&step.object, Some(id)) };
                 self.inherit(subject, id);
                 self.carry_out(subject, step.action, id);
+                // Now, while the object is still in the processor's cache.
+                while let Some(marked) = self.marked.pop() {
+                    self.follow(marked);
+                }
             }
             let has_stopped = |it: Arc<Summary>| it.deletion.is_some_and(|mark| !mark.has_grace());
             if is_deleting && self.current(id).is_some_and(has_stopped) {
@@ -285,7 +300,13 @@ impl<'a> Simulation<'a> {
 }
 
 /// A view lists objects in no particular order, and the forecast must not depend on it.
-pub(super) fn by_name(mut objects: Vec<Arc<Summary>>) -> Vec<Arc<Summary>> {
-    objects.sort_unstable_by(|a, b| a.cmp_by_key(b));
-    objects
+pub(super) fn by_name(objects: Vec<Arc<Summary>>) -> Vec<Arc<Summary>> {
+    if objects.len() < 2 {
+        return objects;
+    }
+    // Replicas share a shape, so they are compared without a visit to their scattered summaries.
+    let keyed = objects.into_iter().map(|it| (Arc::as_ptr(&it.shape), it.name.clone(), it));
+    let mut keyed: Vec<_> = keyed.collect();
+    keyed.sort_unstable_by(|a, b| if a.0 == b.0 { a.1.cmp(&b.1) } else { a.2.cmp_by_key(&b.2) });
+    keyed.into_iter().map(|(_, _, object)| object).collect()
 }

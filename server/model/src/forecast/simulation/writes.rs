@@ -127,6 +127,7 @@ impl Simulation<'_> {
 
     fn change(&mut self, id: Id, before: &Summary, after: Option<Arc<Summary>>) {
         self.overlay.set(&before.uid, after.clone());
+        self.nodes[id].state.clone_from(&after);
         let effect = &mut self.nodes[id].effect;
         effect.wave += 1;
         if after.is_none() {
@@ -136,7 +137,9 @@ impl Simulation<'_> {
             effect.seconds = effect.waits.is_empty().then_some(self.clock);
         }
         let touched = affected(&self.overlay, Some(before), after.as_deref());
-        for other in by_name(touched.into_iter().cloned().collect()) {
+        let touched = by_name(touched.into_iter().cloned().collect());
+        self.reserve(touched.len());
+        for other in touched {
             self.notify(id, before, &other);
         }
         if after.is_none() {

@@ -6,11 +6,11 @@
 // lists every other kind and loads the page. Memory is each process's peak resident size, on Linux.
 
 import { spawn } from 'node:child_process';
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 import { RealCluster, Server, launch, pod, untilStatus } from '../e2e/support/index.mjs';
+import { median, peakMegabytes } from './measure.mjs';
 
 /** @typedef {{seconds: number, megabytes: number}} Cost */
 
@@ -45,15 +45,6 @@ async function populate(api) {
     while (next < PODS) await api.create(replica(next++));
   };
   await Promise.all(Array.from({ length: WRITERS }, write));
-}
-
-/** @param {number | undefined} pid its peak resident size, or zero once it has ended */
-function peakMegabytes(pid) {
-  try {
-    return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1] ?? 0) / 1024;
-  } catch {
-    return 0;
-  }
 }
 
 /**
@@ -96,9 +87,9 @@ async function runGracewatch(cluster, browser) {
 }
 
 /** @param {Cost[]} costs */
-function median(costs) {
+function typical(costs) {
   /** @param {keyof Cost} field */
-  const middle = (field) => costs.map((cost) => cost[field]).sort((a, b) => a - b)[costs.length >> 1];
+  const middle = (field) => median(costs.map((cost) => cost[field]));
   return { seconds: middle('seconds'), megabytes: middle('megabytes') };
 }
 
@@ -113,7 +104,7 @@ for (let round = 0; round < ROUNDS; round++) {
 }
 await browser.close();
 
-const [kubectl, gracewatch] = [median(theirs), median(ours)];
+const [kubectl, gracewatch] = [typical(theirs), typical(ours)];
 /** @param {Cost} cost */
 const cells = ({ seconds, megabytes }) => `${seconds.toFixed(1)} s | ${megabytes.toFixed(0)} MB`;
 /** @param {keyof Cost} field */

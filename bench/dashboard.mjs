@@ -14,6 +14,7 @@ import { Server, configMap, launch, newPage, untilStatus } from '../e2e/support/
 import { startChurn } from './dashboard/churn.mjs';
 import { LARGEST, writeCluster } from './dashboard/cluster.mjs';
 import * as probes from './dashboard/probes.mjs';
+import { median } from './measure.mjs';
 
 /** @typedef {Awaited<ReturnType<typeof newPage>>} Page */
 /** @typedef {Awaited<ReturnType<typeof launch>>} Browser */
@@ -30,8 +31,6 @@ const { values: options } = parseArgs({
   },
 });
 
-/** @param {number[]} values */
-const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 /** @param {number} value */
 const ms = (value) => `${Math.round(value)} ms`;
 /** @param {number[]} values */

@@ -4,13 +4,13 @@ import { request } from 'node:https';
 
 import { configMap, ownedBy } from '../e2e/support/index.mjs';
 import { median, seconds } from './measure.mjs';
+import { postEach } from './writer.mjs';
 
 /** @typedef {import('../e2e/support/api.mjs').Json} Json */
 
 const [CLIENTS, WATCHERS, PROBES] = [32, 100, 200];
 const DATA = { text: 'x'.repeat(1000) };
 
-/** A client that does as little as it can, since it shares the cores with the server. */
 export class Load {
   /** @param {import('../e2e/support/index.mjs').Api} api */
   constructor(api, namespace = 'load') {
@@ -57,12 +57,20 @@ export class Load {
   }
 
   /**
-   * Creates a ConfigMap of about 1 KB.
+   * A ConfigMap of about 1 KB.
+   * @param {string} name
+   * @param {Json} [metadata]
+   */
+  object(name, metadata) {
+    return { ...configMap(name, { namespace: this.namespace, ...metadata }), data: DATA };
+  }
+
+  /**
    * @param {string} name
    * @param {Json} [metadata]
    */
   write(name, metadata) {
-    return this.call('POST', '', { ...configMap(name, { namespace: this.namespace, ...metadata }), data: DATA });
+    return this.call('POST', '', this.object(name, metadata));
   }
 
   /**
@@ -78,13 +86,12 @@ export class Load {
    * Writes from 32 clients at once, and returns the writes a second.
    * @param {string} prefix
    * @param {number} count
-   * @param {Json} [metadata]
+   * @param {(n: number) => Json} metadata
    */
   async writeMany(prefix, count, metadata) {
-    let next = 0;
-    const client = async () => {
-      while (next < count) await this.write(`${prefix}${next++}`, metadata);
-    };
+    let made = 0;
+    const next = () => (made < count ? this.object(`${prefix}${made}`, metadata(made++)) : undefined);
+    const client = () => postEach(this.api, this.path, next);
     return count / (await seconds(() => Promise.all(Array.from({ length: CLIENTS }, client))));
   }
 
@@ -133,8 +140,8 @@ export class Load {
 
   /** @param {number} objects */
   async run(objects) {
-    const root = await this.create('root');
-    const writes = await this.writeMany('c', objects, childOf(root));
+    const child = childOf(await this.create('root'));
+    const writes = await this.writeMany('c', objects, () => child);
     const lists = [];
     for (let n = 0; n < 3; n++) lists.push(await seconds(() => this.call('GET', '')));
     const cascade = await this.cascade(objects);

@@ -30,7 +30,8 @@ function chain(depth) {
 /** @param {number} width */
 function fan(width) {
   return measure(async (load) => {
-    const rate = await load.writeMany('c', width, childOf(await load.create('root')));
+    const child = childOf(await load.create('root'));
+    const rate = await load.writeMany('c', width, () => child);
     return { 'build s': width / rate, 'cascade s': await load.cascade(width) };
   });
 }
@@ -44,12 +45,9 @@ function watched({ stalled = false, reading = 0 }) {
     const unread = stalled ? await load.open('GET', '?watch=1') : null;
     unread?.on('error', () => {}).pause();
     const readers = await load.watch('probe', reading);
-    const write = async () => {
-      for (let n = 0; n < WRITES / 500; n++) {
-        await Promise.all([load.writeMany(`c${n}-`, 499), load.write(`p${n}`, { labels: { probe: 'y' } })]);
-      }
-    };
-    const elapsed = await (reading ? readers.time(WRITES / 500, write) : seconds(write));
+    const probes = WRITES / 500;
+    const write = () => load.writeMany('c', WRITES, (n) => (n % 500 ? {} : { labels: { probe: 'y' } }));
+    const elapsed = await (reading ? readers.time(probes, write) : seconds(write));
     readers.close();
     unread?.destroy();
     return { 'writes a second': WRITES / elapsed };

@@ -86,6 +86,10 @@ fn consequences(text: &mut Text, view: &dyn View, forecast: &Forecast) {
     text.section("Waits on:", waits.map(|(wait, count)| format!("{wait} (holds up {count})")));
     text.section("Breaks:", forecast.breaks.iter().map(ToString::to_string));
     text.section("Destroys data:", forecast.losses.iter().map(ToString::to_string));
-    text.section("Shutdown:", forecast.shutdowns(view).iter().map(ToString::to_string));
+    let shutdowns = forecast.shutdowns(view);
+    text.section(
+        "Shutdown:",
+        forecast.outage().into_iter().chain(shutdowns.iter().map(ToString::to_string)),
+    );
     text.section("Notes:", forecast.caveats.iter().map(ToString::to_string));
 }

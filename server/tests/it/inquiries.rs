@@ -121,6 +121,7 @@ fn plan_says_what_waits_and_what_breaks() {
     for line in [
         "└─ ReplicaSet shop/cart-f6d4f8fd8  removed at once: its only owner, Deployment cart, is removed",
         "  Service shop/cart is left with no endpoints",
+        "  Requests will fail however each pod stops: Service shop/cart loses its last endpoint.",
         "  kubectl delete deployment.apps/cart -n shop --cascade=background",
     ] {
         assert!(text.lines().any(|it| it == line), "{text}");

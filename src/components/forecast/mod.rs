@@ -93,10 +93,13 @@ pub fn Consequences(forecast: Memo<Arc<Forecast>>) -> impl IntoView {
     let lists = Memo::new(move |_| {
         let forecast = forecast.read();
         let shutdowns = replica.with_untracked(|graph| forecast.shutdowns(graph));
+        let outage = forecast.outage();
         let worst = match shutdowns.first().map(|it| it.assessment.verdict) {
-            Some(Verdict::Safe) => "good",
+            Some(Verdict::Safe) if outage.is_none() => "good",
             _ => "busy",
         };
+        let shutdowns: Vec<_> =
+            outage.into_iter().chain(shutdowns.iter().map(ToString::to_string)).collect();
         let notes: Vec<_> = forecast.caveats.iter().filter(|it| !it.is_partial()).collect();
         let waits = forecast.waits().into_iter();
         [
@@ -115,7 +118,7 @@ pub fn Consequences(forecast: Memo<Arc<Forecast>>) -> impl IntoView {
                     .into_iter()
                     .map(|it| format!("{}: {}", it.object.key(), it.explain())),
             ),
-            list(worst, "Shutdown", &mut shutdowns.iter().map(ToString::to_string)),
+            list(worst, "Shutdown", &mut shutdowns.into_iter()),
             list("neutral", "Notes", &mut notes.iter().map(ToString::to_string)),
         ]
     });

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::Forecast;
 use crate::drain::Assessment;
-use crate::{Summary, View};
+use crate::{Summary, View, kinds};
 
 /// Pods that shut down alike.
 #[derive(Clone, Debug, PartialEq)]
@@ -29,6 +29,14 @@ impl fmt::Display for Shutdown {
 }
 
 impl Forecast {
+    /// A verdict is about one pod going while the others stay. This says when they do not.
+    pub fn outage(&self) -> Option<String> {
+        let service = self.breaks.iter().find(|it| it.object.kind == kinds::SERVICE)?.object.key();
+        Some(format!(
+            "Requests will fail however each pod stops: {service} loses its last endpoint."
+        ))
+    }
+
     /// The running pods that are removed, the worst verdict first.
     pub fn shutdowns(&self, view: &dyn View) -> Vec<Shutdown> {
         // Replicas share a shape, and are assessed once.

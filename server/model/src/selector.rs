@@ -8,8 +8,8 @@ use serde_json::Value;
 use crate::Str;
 use crate::json::Lenient;
 
-/// The longest selector text that is read.
-pub const MAX_SELECTOR_BYTES: usize = 64 * 1024;
+/// Half of the longest URL, so that a selector past it can still be answered with a `Status`.
+pub const MAX_SELECTOR_BYTES: usize = 32 * 1024;
 
 /// Labels, sorted by key.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -143,6 +143,12 @@ impl Selector {
             Test::In(values) if values.len() == 1 => Some((key, &values[0])),
             _ => None,
         })
+    }
+
+    /// The keys that every match must carry, whatever their values.
+    pub fn required_keys(&self) -> impl Iterator<Item = &Str> {
+        let requires = |test: &Test| !matches!(test, Test::NotIn(_) | Test::Absent);
+        self.0.iter().filter(move |(_, test)| requires(test)).map(|(key, _)| key)
     }
 }
 

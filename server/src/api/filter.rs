@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use gracewatch_model::json::Lenient;
+use gracewatch_model::selector::MAX_SELECTOR_BYTES;
 use gracewatch_model::{GroupKind, Selector, Status, Str};
 use serde_json::Value;
 
 use super::call::Call;
-use super::limits::SELECTOR_BYTES;
 use super::table::path;
+use crate::broadcast::Topic;
 use crate::registry::schema::{Scalar, Shape};
-use crate::store::{Object, Snapshot};
+use crate::store::{Interest, Object, Snapshot};
 
 pub(super) struct Filter {
     kind: GroupKind,
@@ -36,8 +37,9 @@ enum Field {
 impl Filter {
     pub fn new(call: &Call) -> Result<Self, Status> {
         let [labels, fields] = ["labelSelector", "fieldSelector"].map(|it| call.head.text(it));
-        if labels.len().max(fields.len()) > SELECTOR_BYTES {
-            let limit = format!("the selector is longer than the limit of {SELECTOR_BYTES} bytes");
+        if labels.len().max(fields.len()) > MAX_SELECTOR_BYTES {
+            let limit =
+                format!("the selector is longer than the limit of {MAX_SELECTOR_BYTES} bytes");
             return Err(Status::bad_request(limit));
         }
         let resolve = |(name, equal, value): Term| {
@@ -70,6 +72,20 @@ impl Filter {
         summary.kind == self.kind
             && self.namespace.as_ref().is_none_or(|it| *it == summary.namespace)
             && self.selects(object)
+    }
+
+    /// The narrowest topic that every change to a match is about.
+    pub fn topic(&self) -> Topic {
+        let by_field = self.fields.iter().filter(|it| it.equal).find_map(|it| match it.field {
+            Field::Name => Some(Interest::Name(&it.value)),
+            Field::Node => Some(Interest::Node(&it.value)),
+            Field::Namespace | Field::Body(..) => None,
+        });
+        let interest = by_field
+            .or(self.labels.required_labels().next().map(|(key, it)| Interest::Label(key, it)))
+            .or(self.labels.required_keys().next().map(|key| Interest::LabelKey(key)))
+            .or(self.namespace.as_deref().map(Interest::Namespace));
+        interest.unwrap_or(Interest::Any).within(&self.kind)
     }
 
     /// The matching objects in order, from after the given namespace and name.

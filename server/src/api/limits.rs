@@ -9,8 +9,6 @@ pub(super) const NESTING: usize = 100;
 pub(super) const PATCH_OPERATIONS: usize = 10_000;
 /// The largest websocket message from a client. A watch needs none at all.
 pub(super) const FRAME_BYTES: usize = 4096;
-/// Half of the longest URL, so that a selector past it can still be answered with a `Status`.
-pub(super) const SELECTOR_BYTES: usize = 32 * 1024;
 /// The paged lists whose snapshots are kept at one time.
 pub(super) const PAGED_LISTS: usize = 64;
 pub(super) const PAGED_LIST_LIFE: Duration = Duration::from_secs(300);

@@ -8,7 +8,7 @@ use gracewatch_model::{Rules, Str, Summary, Time};
 use serde_json::Value;
 
 use super::fields;
-use crate::broadcast::Weighed;
+use crate::broadcast::Logged;
 
 /// An object as a source saw it.
 #[derive(Clone, Debug)]
@@ -67,7 +67,7 @@ impl Entry {
     }
 }
 
-impl Weighed for Entry {
+impl Logged for Entry {
     fn weight(&self) -> usize {
         match self {
             Self::Listed(objects) => objects.len() * size_of::<Summary>(),

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
+use gracewatch_model::summary::Shape;
 use gracewatch_model::wire::ChangeType;
-use gracewatch_model::{Status, Summary, Time};
+use gracewatch_model::{Selector, Status, Summary, Time, kinds};
 use serde_json::Value;
 
-use crate::broadcast::Weighed;
+use super::interest;
+use crate::broadcast::{Logged, Topic};
 use crate::feed::Observed;
 
 #[derive(Debug)]
@@ -54,11 +56,28 @@ impl Event {
     pub(crate) fn after(&self) -> Option<&Summary> {
         (self.change != ChangeType::Deleted).then_some(&*self.object.summary)
     }
+
+    /// Whether the summary differs in nothing but labels that `selector` does not care about.
+    pub(crate) fn is_immaterial_to(&self, selector: &Selector) -> bool {
+        let Some((before, after)) = self.before().zip(self.after()) else { return false };
+        let Shape { owners, finalizers, state, conditions, detail, labels, .. } = &*after.shape;
+        (&before.node, before.deletion) == (&after.node, after.deletion)
+            && selector.matches(&before.labels) == selector.matches(labels)
+            && (&before.owners, &before.finalizers) == (owners, finalizers)
+            && (&before.state, &before.conditions, &before.detail) == (state, conditions, detail)
+    }
 }
 
-impl Weighed for Event {
+impl Logged for Event {
     fn weight(&self) -> usize {
         self.object.json.len() + self.previous.as_ref().map_or(0, |previous| previous.json.len())
+    }
+
+    fn topics(&self) -> impl Iterator<Item = Topic> {
+        // The end of a definition ends the watches of its kind.
+        let ends_a_kind = self.after().is_none() && self.object.summary.kind == kinds::DEFINITION;
+        let states = self.before().into_iter().chain(self.after());
+        states.flat_map(interest::topics).chain(ends_a_kind.then_some(Topic::EVERYTHING))
     }
 }
 

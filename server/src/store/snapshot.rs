@@ -9,7 +9,7 @@ use gracewatch_model::{
 };
 use imbl::{HashMap, OrdMap, OrdSet};
 
-use super::Object;
+use super::{Event, Object};
 use crate::registry::{Kind, Registry};
 
 type Name = (Str, Str);
@@ -27,6 +27,9 @@ pub(crate) struct Snapshot {
     /// Buckets that are gone, and still owe their second purge.
     pub(super) owed_purges: OrdSet<ObjectKey>,
 }
+
+/// A snapshot apart from its objects. A whole copy would make the next write copy a path in each map.
+pub(super) struct Mark(Snapshot);
 
 /// What the store remembers about files that it loaded.
 #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
@@ -83,6 +86,11 @@ impl Snapshot {
 
     pub(crate) fn get(&self, key: &ObjectKey) -> Option<&Arc<Object>> {
         self.objects.get(&key.kind)?.get(&(key.namespace.clone(), key.name.clone()))
+    }
+
+    /// Writes to many objects touch far fewer pages of the data file when they go in this order.
+    pub(crate) fn place_on_disk(&self, key: &ObjectKey) -> impl Ord + use<> {
+        self.get(key).map(|object| object.version)
     }
 
     /// The object, or a 404.
@@ -154,6 +162,33 @@ impl Snapshot {
             self.objects.get_mut(&key.kind)?.remove(&(key.namespace.clone(), key.name.clone()))?;
         self.unindex(&old, None);
         Some(old)
+    }
+
+    pub(super) fn mark(&self) -> Mark {
+        let Self { version, registry, coverage, rules, notes, owed_purges, .. } = self;
+        Mark(Self {
+            version: *version,
+            registry: registry.clone(),
+            coverage: coverage.clone(),
+            rules: rules.clone(),
+            notes: notes.clone(),
+            owed_purges: owed_purges.clone(),
+            objects: OrdMap::new(),
+            links: HashMap::new(),
+            deadlines: OrdSet::new(),
+        })
+    }
+
+    /// Goes back to `mark`, given every change to an object since.
+    pub(super) fn undo(&mut self, Mark(mark): Mark, since: impl DoubleEndedIterator<Item = Event>) {
+        for Event { object, previous, .. } in since.rev() {
+            match previous {
+                Some(previous) => self.insert(previous),
+                None => self.remove(&object.summary.key()),
+            };
+        }
+        let Self { objects, links, deadlines, .. } = std::mem::replace(self, mark);
+        (self.objects, self.links, self.deadlines) = (objects, links, deadlines);
     }
 
     fn unindex(&mut self, old: &Object, new: Option<&Summary>) {

@@ -171,6 +171,31 @@ async fn work_that_fails_or_panics_leaves_no_trace() {
 }
 
 #[tokio::test]
+async fn a_dry_run_undoes_marks_edits_and_removals_in_every_index() {
+    let store = store().await;
+    let owner = json!([{"apiVersion": "v1", "kind": "Node", "name": "n", "uid": "u"}]);
+    let held = json!({"finalizers": ["example.com/hold"], "ownerReferences": owner});
+    let held = create(&store, config_map("held", held)).await;
+    let plain = create(&store, config_map("plain", json!({"ownerReferences": owner}))).await;
+    let before = store.snapshot();
+    let work = move |txn: &mut Txn<'_>| {
+        txn.delete(&plain, &DeleteOptions::default())?;
+        txn.create(config_map("plain", json!({})))?;
+        txn.edit(&held, |it| it["data"] = json!({"edited": "yes"}))?;
+        txn.delete(&held, &DeleteOptions::default()).map(drop)
+    };
+    store.rehearse_or_transact(true, work).await.unwrap();
+
+    let contents = |snapshot: &Snapshot| {
+        let links = snapshot.iter().flat_map(|it| it.summary.links());
+        let linked: Vec<Vec<_>> =
+            links.map(|link| snapshot.linked(&link).cloned().collect()).collect();
+        (snapshot.version(), Vec::from_iter(snapshot.iter().map(|it| it.value())), linked)
+    };
+    assert_eq!(contents(&store.snapshot()), contents(&before));
+}
+
+#[tokio::test]
 async fn a_version_is_not_used_again_after_the_newest_object_is_deleted_and_the_store_restarts() {
     let folder = TempDir::new().unwrap();
     let store = open(StoreOptions::durable(folder.path())).await;

@@ -180,14 +180,13 @@ impl Shared {
         state: &mut Snapshot,
         events: &mut Vec<Event>,
     ) -> Option<Reply> {
-        let before = (state.clone(), events.len());
+        let (before, kept) = (state.mark(), events.len());
         let Writer { interner, names, .. } = writer;
         let (holds, now, dry_run) = (&self.holds, self.clock.now(), job.dry_run);
         let mut txn = Txn { state, events, interner, names, holds, now, dry_run };
         let done = catch_unwind(AssertUnwindSafe(|| (job.work)(&mut txn))).ok();
         if dry_run || !done.as_ref().is_some_and(|done| done.succeeded) {
-            *state = before.0;
-            events.truncate(before.1);
+            state.undo(before, events.drain(kept..));
         }
         done.map(|done| done.reply)
     }

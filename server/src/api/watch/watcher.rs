@@ -91,7 +91,7 @@ impl Watcher {
                 (filter.select(&snapshot, None).cloned().collect(), changes)
             }
         };
-        let now = Instant::now();
+        let (changes, now) = (changes.narrow(filter.topic()), Instant::now());
         Ok(Self {
             kind: call.kind.info.kind.clone(),
             filter,

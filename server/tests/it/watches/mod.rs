@@ -197,6 +197,41 @@ async fn a_watcher_that_does_not_read_stops_no_writer_and_is_told_that_it_fell_b
 }
 
 #[tokio::test]
+async fn every_form_of_selector_sees_an_object_come_and_go_among_others() {
+    let server = Server::start(&["serve", "--in-memory"]);
+    let api = server.api();
+    let selectors = [
+        "fieldSelector=metadata.name%3Dwanted",
+        "fieldSelector=metadata.name!%3Dother",
+        "labelSelector=tier%3Dweb",
+        "labelSelector=tier+in+(web,api)",
+        "labelSelector=tier",
+        "labelSelector=!noise",
+        "labelSelector=noise+notin+(yes)",
+    ];
+    let mut watches = Vec::new();
+    for selector in selectors {
+        let version = api.get(MAPS).await["metadata"]["resourceVersion"].clone();
+        let query = format!("{selector}&resourceVersion={}", version.as_str().unwrap());
+        watches.push(api.watch(MAPS, &query).await.unwrap());
+    }
+    for (name, labels) in [("other", json!({"noise": "yes"})), ("wanted", json!({"tier": "web"}))] {
+        api.create(MAPS, config_map(name, json!({"labels": labels}), json!({}))).await;
+    }
+    let relabel = json!({"metadata": {"labels": {"tier": null, "noise": "yes"}}});
+    api.ok(Method::PATCH, &format!("{MAPS}/wanted"), &relabel).await;
+
+    for (selector, watch) in selectors.iter().zip(&mut watches) {
+        let last = if selector.starts_with("field") { "MODIFIED" } else { "DELETED" };
+        for change in ["ADDED", last] {
+            let event = watch.event().await.unwrap();
+            let seen = (&event["type"], &event["object"]["metadata"]["name"]);
+            assert_eq!(seen, (&json!(change), &json!("wanted")), "{selector}");
+        }
+    }
+}
+
+#[tokio::test]
 async fn sigterm_tells_every_watcher_in_stream_and_exits_cleanly() {
     let mut server = Server::start(&["serve", "--in-memory"]);
     let mut watch = server.api().watch(MAPS, "").await.unwrap();

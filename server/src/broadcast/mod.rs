@@ -3,11 +3,16 @@
 //! A watcher is only a position in the log. So it costs a writer nothing, holds no queue of its
 //! own, and finds out that it fell behind when the entry that it needs is gone.
 
+mod topics;
+
 use std::collections::VecDeque;
 use std::sync::Arc;
 
 use parking_lot::RwLock;
 use tokio::sync::watch;
+
+pub(crate) use self::topics::Topic;
+use self::topics::Topics;
 
 /// Entries kept for running watchers even when the history is shorter. One commit can be larger
 /// than a small history, and must not drop a watcher that is keeping up.
@@ -17,9 +22,14 @@ const MAX_RETAINED_BYTES: usize = 128 << 20;
 const MAX_BATCH: usize = 1024;
 const MAX_BATCH_BYTES: usize = 256 << 10;
 
-pub(crate) trait Weighed {
+pub(crate) trait Logged {
     /// About how many bytes the entry keeps alive.
     fn weight(&self) -> usize;
+
+    /// Which [narrowed](Subscription::narrow) subscriptions must get the entry.
+    fn topics(&self) -> impl Iterator<Item = Topic> {
+        std::iter::once(Topic::EVERYTHING)
+    }
 }
 
 /// Why a subscription has nothing more to give.
@@ -43,6 +53,7 @@ struct Log<T> {
     latest: u64,
     bytes: usize,
     closed: bool,
+    topics: Topics,
 }
 
 impl<T> Log<T> {
@@ -54,10 +65,11 @@ impl<T> Log<T> {
     }
 }
 
-impl<T: Weighed> Broadcaster<T> {
+impl<T: Logged> Broadcaster<T> {
     /// An empty log at `position`. A watcher may start up to `history` entries in the past.
     pub(crate) fn new(position: u64, history: usize) -> Arc<Self> {
-        let log = Log { entries: VecDeque::new(), latest: position, bytes: 0, closed: false };
+        let (entries, topics) = Default::default();
+        let log = Log { entries, latest: position, bytes: 0, closed: false, topics };
         Arc::new(Self { log: RwLock::new(log), history, grown: watch::Sender::new(()) })
     }
 
@@ -72,9 +84,14 @@ impl<T: Weighed> Broadcaster<T> {
     /// Publishes, and runs `also` before any watcher can see the new entries.
     pub(crate) fn publish_and(&self, entries: impl IntoIterator<Item = T>, also: impl FnOnce()) {
         let mut log = self.log.write();
+        let announced = log.latest;
         for entry in entries {
             log.bytes += entry.weight();
             log.latest += 1;
+            if !log.topics.is_empty() {
+                let kept = log.latest - log.entries.len() as u64..log.latest;
+                entry.topics().for_each(|it| log.topics.mention(it, kept.clone(), announced));
+            }
             log.entries.push_back(Arc::new(entry));
             while log.entries.len() > self.history.max(MIN_RETAINED)
                 || (log.bytes > MAX_RETAINED_BYTES && log.entries.len() > 1)
@@ -83,8 +100,9 @@ impl<T: Weighed> Broadcaster<T> {
             }
         }
         also();
+        let due = log.topics.take_due();
         drop(log);
-        self.grown.send_replace(());
+        due.iter().chain([&self.grown]).for_each(|grown| grown.send_replace(()));
     }
 
     /// Forgets every entry, and expires every watcher.
@@ -93,12 +111,16 @@ impl<T: Weighed> Broadcaster<T> {
         log.entries.clear();
         log.bytes = 0;
         log.latest += 1;
+        std::mem::take(&mut log.topics).wake_all();
         drop(log);
         self.grown.send_replace(());
     }
 
     pub(crate) fn close(&self) {
-        self.log.write().closed = true;
+        let mut log = self.log.write();
+        log.closed = true;
+        log.topics.wake_all();
+        drop(log);
         self.grown.send_replace(());
     }
 
@@ -110,7 +132,8 @@ impl<T: Weighed> Broadcaster<T> {
 
     /// Follows the entries after a position that was current a moment ago.
     pub(crate) fn follow(self: &Arc<Self>, position: u64) -> Subscription<T> {
-        Subscription { broadcaster: self.clone(), grown: self.grown.subscribe(), position }
+        let (broadcaster, grown) = (self.clone(), self.grown.subscribe());
+        Subscription { broadcaster, grown, position, topic: None }
     }
 
     /// The history, oldest first.
@@ -129,12 +152,26 @@ pub(crate) struct Subscription<T> {
     broadcaster: Arc<Broadcaster<T>>,
     grown: watch::Receiver<()>,
     position: u64,
+    topic: Option<Topic>,
 }
 
-impl<T: Weighed> Subscription<T> {
-    /// The position of the last entry given.
+impl<T: Logged> Subscription<T> {
+    /// Lets it sleep through entries that are not about `topic`. It may still give some of them.
+    pub(crate) fn narrow(self, topic: Topic) -> Self {
+        let mut log = self.broadcaster.log.write();
+        let latest = log.latest;
+        let grown = log.topics.watch(topic, latest);
+        drop(log);
+        Self { grown, topic: Some(topic), ..self }
+    }
+
+    /// The position of the last entry that was given or passed over.
     pub(crate) fn position(&self) -> u64 {
-        self.position
+        self.position_in(&self.broadcaster.log.read())
+    }
+
+    fn position_in(&self, log: &Log<T>) -> u64 {
+        self.topic.map_or(self.position, |topic| log.topics.skip(topic, self.position, log.latest))
     }
 
     /// Waits for the next entries, and gives at least one. Cancel safe.
@@ -154,6 +191,7 @@ impl<T: Weighed> Subscription<T> {
     /// Some of the entries that are already there, going no further than position `until`.
     pub(crate) fn ready(&mut self, until: u64) -> Result<Vec<Arc<T>>, Ended> {
         let log = self.broadcaster.log.read();
+        self.position = self.position_in(&log);
         let start = log.index_after(self.position, usize::MAX)?;
         if log.closed && start == log.entries.len() {
             return Err(Ended::Closed);
@@ -176,9 +214,13 @@ impl<T: Weighed> Subscription<T> {
 mod tests {
     use super::*;
 
-    impl Weighed for usize {
+    impl Logged for usize {
         fn weight(&self) -> usize {
             *self
+        }
+
+        fn topics(&self) -> impl Iterator<Item = Topic> {
+            std::iter::once(if *self == 0 { Topic::EVERYTHING } else { Topic::new(*self) })
         }
     }
 
@@ -213,5 +255,59 @@ mod tests {
             log.publish(flood);
             assert_eq!(watcher.next().await, Err(Ended::Expired));
         }
+    }
+
+    #[test]
+    fn a_narrowed_watcher_sleeps_through_other_topics_however_many() {
+        let log = Broadcaster::new(0, 2);
+        let mut watcher = log.follow(0).narrow(Topic::new(7_usize));
+        for wanted in [7, 0] {
+            watcher.grown.mark_unchanged();
+            log.publish(vec![1; 2 * MIN_RETAINED]);
+            assert!(!watcher.grown.has_changed().unwrap());
+            assert_eq!(watcher.position(), log.latest());
+            log.publish([1, wanted]);
+            assert!(watcher.grown.has_changed().unwrap());
+            assert_eq!(values(watcher.ready(u64::MAX).unwrap()), [wanted]);
+        }
+    }
+
+    #[test]
+    fn a_narrowed_watcher_gets_every_entry_on_its_topic_or_is_told_that_one_is_lost() {
+        // Three of these fill the log.
+        const HEAVY: usize = MAX_RETAINED_BYTES / 3;
+        let (mut caught_up, mut expired) = (0, 0);
+        for seed in 0..500 {
+            let mut rng = fastrand::Rng::with_seed(seed);
+            let log = Broadcaster::new(0, 100);
+            let mut published = vec![7, 1];
+            log.publish(published.clone());
+            let mut watcher = log.subscribe(0).unwrap().narrow(Topic::new(7_usize));
+            let mut seen = Vec::new();
+            let mut read = |seen: &mut Vec<usize>| loop {
+                match watcher.ready(u64::MAX).map(values) {
+                    Ok(batch) if !batch.is_empty() => seen.extend(batch),
+                    ended => return ended.map(drop),
+                }
+            };
+            for _ in 0..20 {
+                let batch: Vec<_> = (0..3).map(|_| [1, 7, HEAVY][rng.usize(..3)]).collect();
+                published.extend(&batch);
+                log.publish(batch);
+                if rng.u8(..3) > 0 && read(&mut seen).is_err() {
+                    break;
+                }
+            }
+            let outcome = read(&mut seen);
+            let sevens = |values: &[usize]| values.iter().filter(|it| **it == 7).count();
+            let unread = sevens(&published) - sevens(&seen);
+            if outcome.is_ok() {
+                assert_eq!(unread, 0, "seed {seed}");
+                caught_up += 1;
+            } else {
+                expired += 1;
+            }
+        }
+        assert!(caught_up > 20 && expired > 20, "{caught_up} caught up and {expired} expired");
     }
 }

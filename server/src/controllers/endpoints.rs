@@ -47,7 +47,9 @@ fn selecting(view: &Snapshot, services: &GroupKind, event: &Event) -> Vec<Object
         event.before().into_iter().chain(event.after()).filter(|it| has_endpoint(it)).collect();
     let Some(pod) = states.first() else { return Vec::new() };
     let selects = |service: &Summary| {
-        selector(service).is_some_and(|it| states.iter().any(|pod| it.matches(&pod.labels)))
+        selector(service).is_some_and(|it| {
+            states.iter().any(|pod| it.matches(&pod.labels)) && !event.is_immaterial_to(it)
+        })
     };
     view.list(services, Some(&pod.namespace)).filter(|it| selects(it)).map(|it| it.key()).collect()
 }

@@ -142,7 +142,9 @@ impl<'a> Pass<'a> {
 
     async fn plan(&mut self, snapshot: &Snapshot, subjects: Subjects) -> Vec<Judged> {
         let mut subjects = subjects.objects;
-        subjects.sort_by_cached_key(|subject| declared_order(snapshot, subject));
+        subjects.sort_by_cached_key(|subject| {
+            (declared_order(snapshot, subject), snapshot.place_on_disk(&subject.key()))
+        });
         let mut writes = Vec::new();
         for subject in subjects {
             tokio::task::coop::consume_budget().await;

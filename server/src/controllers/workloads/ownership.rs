@@ -29,7 +29,7 @@ pub(super) fn claimants(view: &Snapshot, kind: &GroupKind, event: &Event) -> Vec
     keys
 }
 
-fn selector(workload: &Summary) -> Option<&Selector> {
+pub(super) fn selector(workload: &Summary) -> Option<&Selector> {
     workload.workload()?.selector.as_ref().filter(|selector| !selector.is_empty())
 }
 

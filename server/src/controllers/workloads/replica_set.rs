@@ -1,22 +1,32 @@
 //! ReplicaSets. A terminating pod no longer counts, so it is replaced at once.
 
-use gracewatch_model::kinds;
+use gracewatch_model::{GroupKind, ObjectKey, View, kinds};
 
-use super::ownership::{claim, claimants};
+use super::ownership::{claim, claimants, selector};
 use super::{
     BURST, check_size, count, delete_surplus, is_active, is_ready, new_pod, number, short_of,
 };
 use crate::controllers::runtime::{Controller, Reconciled, Role, Run, always};
+use crate::store::{Event, Snapshot};
 
 pub(crate) const CONTROLLER: Controller = Controller {
     name: "replicaset",
     kind: kinds::REPLICA_SET,
     role: Role::OwnsStatus,
     concerns: always,
-    watches: &[(kinds::POD, claimants)],
+    watches: &[(kinds::POD, affected)],
     reconcile,
     on_removal: None,
 };
+
+/// A run looks at every pod of its set, so a change that cannot matter does not cause one.
+fn affected(view: &Snapshot, sets: &GroupKind, event: &Event) -> Vec<ObjectKey> {
+    let mut keys = claimants(view, sets, event);
+    keys.retain(|key| {
+        view.by_key(key).and_then(|set| selector(set)).is_none_or(|it| !event.is_immaterial_to(it))
+    });
+    keys
+}
 
 fn reconcile(run: &mut Run) -> Reconciled {
     let mut pods = claim(run, &kinds::POD, is_active)?;

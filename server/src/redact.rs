@@ -1,7 +1,9 @@
 //! Keeps Secret values out of whatever is shown, remembered or exported.
 
-use gracewatch_model::json;
+use gracewatch_model::{json, kinds};
 use serde_json::Value;
+
+use crate::store::key_of;
 
 /// kubectl keeps a whole copy of what was applied here, values included.
 pub(crate) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
@@ -9,7 +11,13 @@ pub(crate) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-config
 pub(crate) const HIDDEN: &str = "(hidden)";
 
 pub(crate) fn is_secret(object: &Value) -> bool {
-    object["kind"] == "Secret" && object["apiVersion"] == "v1"
+    key_of(object).kind == kinds::SECRET
+}
+
+/// Whether tools keep a copy of the object under an annotation of this name. Some encode it.
+pub(crate) fn names_a_copy(annotation: &str) -> bool {
+    let name = annotation.rsplit('/').next().unwrap_or(annotation);
+    name == "applied" || name.starts_with("last-applied")
 }
 
 /// Hides a Secret's values, and keeps its keys. Returns whether `object` is a Secret.
@@ -29,7 +37,10 @@ pub(crate) fn hide_secret_values(object: &mut Value) -> bool {
     if let Some(Value::Object(annotations)) = object.pointer_mut("/metadata/annotations") {
         for (key, value) in annotations {
             let text = value.as_str().unwrap_or_default();
-            if text.trim_start().starts_with('{') || key.ends_with("token-secret.value") {
+            if text.trim_start().starts_with('{')
+                || names_a_copy(key)
+                || key.ends_with("token-secret.value")
+            {
                 *value = HIDDEN.into();
             }
         }
@@ -46,6 +57,32 @@ pub(crate) fn restore_hidden_values(edited: &mut Value, stored: &Value) {
             if let Some(kept) = stored.pointer(pointer).and_then(|values| values.get(key)) {
                 *value = kept.clone();
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn no_copy_of_a_value_is_left_whatever_the_version_says() {
+        for version in ["v1", "V1", ""] {
+            let annotations = json!({
+                LAST_APPLIED: "{\"data\":\"hunter2\"}",
+                "objectset.rio.cattle.io/applied": "H4sIhunter2",
+                "example.com/last-applied": "hunter2",
+                "owner": "payments",
+            });
+            let mut secret = json!({
+                "apiVersion": version, "kind": "Secret",
+                "metadata": {"annotations": annotations}, "data": {"key": "hunter2"},
+            });
+            assert!(hide_secret_values(&mut secret));
+            let text = secret.to_string();
+            assert!(!text.contains("hunter2") && text.contains("payments"), "{text}");
         }
     }
 }

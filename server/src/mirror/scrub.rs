@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
-use crate::redact::{self, HIDDEN, LAST_APPLIED};
+use crate::redact::{self, HIDDEN};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Sensitive {
@@ -73,10 +73,7 @@ fn drop_copies(annotations: &mut Value) {
     };
     if let Some(annotations) = annotations.as_object_mut() {
         annotations.retain(|key, value| {
-            let name = key.rsplit('/').next().unwrap_or(key);
-            let is_named_so =
-                key == LAST_APPLIED || name == "applied" || name.starts_with("last-applied");
-            !is_named_so && !value.as_str().is_some_and(is_copy)
+            !redact::names_a_copy(key) && !value.as_str().is_some_and(is_copy)
         });
     }
 }

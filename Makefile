@@ -10,7 +10,7 @@ WASM := scripts/wasm-tools run
 TOOLS := scripts/test-tools run
 DASHBOARD_SOURCES := Cargo.toml Cargo.lock Trunk.toml index.html $(shell find src public server/model/src)
 
-.PHONY: run build dashboard test lint bench dist screenshots wasm-tools test-tools
+.PHONY: run build dashboard test lint lint-library bench dist screenshots wasm-tools test-tools
 .NOTPARALLEL:
 
 run: build
@@ -29,14 +29,18 @@ test: test-tools dashboard
 	$(TOOLS) conformance/run
 	$(TOOLS) npm --prefix e2e test
 
-lint: test-tools dashboard
+lint: lint-library test-tools dashboard
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
-	$(CARGO) clippy --locked --no-default-features -- -D warnings
-	$(WASM) cargo clippy --locked -p gracewatch-dashboard --target wasm32-unknown-unknown --all-targets -- -D warnings
+	$(WASM) cargo clippy --locked -p gracewatch-dashboard --target wasm32-unknown-unknown --profile wasm-release --all-targets -- -D warnings
 	$(TOOLS) npm --prefix e2e run lint
 	$(TOOLS) conformance/lint
 	$(TOOLS) shellcheck $$(grep -rlE '^#!.*bash' .ci scripts conformance)
+
+# The crate as a program embeds it, which needs no dashboard. The workspace and its examples are
+# named so that the dependencies are those that `lint` checks, and are checked only once.
+lint-library:
+	$(CARGO) clippy --locked --workspace --lib --examples --no-default-features -- -D warnings
 
 bench: test-tools build
 	$(CARGO) bench --locked -p gracewatch-model

@@ -11,6 +11,14 @@ pub fn uptime() -> f64 {
     window().performance().map_or_else(js_sys::Date::now, |it| it.now())
 }
 
+/// Whether the page was opened by a reload, and not by a link or by coming back.
+pub fn was_reloaded() -> bool {
+    let entry = window().performance().map(|it| it.get_entries_by_type("navigation").get(0));
+    entry
+        .and_then(|it| js_sys::Reflect::get(&it, &"type".into()).ok())
+        .is_some_and(|it| it == "reload")
+}
+
 /// Whether the text reached the clipboard. Browsers offer none to a page on plain, remote HTTP.
 pub async fn copy(text: &str) -> bool {
     let clipboard = window().navigator().clipboard();

@@ -1,7 +1,7 @@
 //! The gracewatch dashboard.
 //!
 //! [`connection`] feeds [`state`]; [`pages`] draw it with [`components`], inside the [`shell`].
-//! Every write goes through [`state::Actions`].
+//! Every write but a save of YAML goes through [`state::Actions`].
 
 pub mod api;
 pub mod browser;

@@ -53,12 +53,17 @@ pub fn account_line(event: &Event) -> AnyView {
 }
 
 /// Changes whenever what is said of the cascade does.
-pub fn cascade_key(cascade: &Cascade) -> (Uid, Time, usize, usize) {
-    (cascade.root.uid.clone(), cascade.latest, cascade.followers, cascade.remaining)
+pub fn cascade_key(cascade: &Cascade) -> (Uid, Time, usize, usize, bool) {
+    let Cascade { root, latest, followers, remaining, has_gap, .. } = cascade;
+    (root.uid.clone(), *latest, *followers, *remaining, *has_gap)
 }
 
 pub fn cascade_badge(cascade: &Cascade) -> AnyView {
-    if cascade.remaining > 0 { badge("busy", "Under way") } else { badge("neutral", "Done") }
+    match cascade.remaining {
+        0 => badge("neutral", "Done"),
+        _ if cascade.has_gap => badge("neutral", "Unknown"),
+        _ => badge("busy", "Under way"),
+    }
 }
 
 /// `4 objects followed; all gone after 12.3s`
@@ -76,6 +81,7 @@ pub fn cascade_line(cascade: &Cascade) -> String {
         (0, 0) if cascade.latest == cascade.began => format!("{lead}; gone at once"),
         (0, 0) => format!("{lead}; gone after {took}"),
         (0, _) => format!("{lead}; all gone after {took}"),
+        _ if cascade.has_gap => format!("{lead}; the end may have fallen in a gap"),
         (_, 0) => format!("{lead} so far; not gone yet"),
         (remaining, followers) => {
             let all = followers + 1;
@@ -109,11 +115,10 @@ pub fn ChangeDiff(event: Arc<Event>) -> impl IntoView {
     spawn_local(async move { _ = reply.try_set(Some(api::diff(id).await)) });
     let is_secret = event.change().is_some_and(|it| it.object.kind == kinds::SECRET);
     let note = |text: &'static str| view! { <p class="muted small">{text}</p> }.into_any();
-    let is_same = |line: &DiffLine| matches!(line, DiffLine::Same(_) | DiffLine::Skip);
     let content = move || match reply.get() {
         None => note("Loading the diff…"),
         Some(Err(status)) => view! { <Failure title="There is no diff:" status /> }.into_any(),
-        Some(Ok(diff)) if diff.iter().all(is_same) => note(
+        Some(Ok(diff)) if !diff.iter().any(DiffLine::differs) => note(
             "Nothing differs in what is kept. The write changed only bookkeeping, or a part of the \
              object that is not watched.",
         ),

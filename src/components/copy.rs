@@ -1,5 +1,6 @@
 use std::time::Duration;
 
+use gracewatch_model::command;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
@@ -33,9 +34,11 @@ pub fn CopyButton(#[prop(into)] text: Signal<String>, what: &'static str) -> imp
     .into_any()
 }
 
-/// A shell command to copy. Build it with [`gracewatch_model::command`], which quotes names.
+/// A shell command to copy. Build it with [`command`], which quotes names.
 #[component]
 pub fn Command(#[prop(into)] text: Signal<String>) -> impl IntoView {
+    let source = use_app().source;
+    let text = Signal::derive(move || command::aim(&text.read(), &source.read().kubectl_flags));
     view! { <div class="command"><code>{text}</code> <CopyButton text what="command" /></div> }
         .into_any()
 }

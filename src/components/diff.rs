@@ -3,7 +3,7 @@ use leptos::prelude::*;
 
 #[component]
 pub fn DiffView(diff: Diff) -> impl IntoView {
-    if diff.iter().all(|line| matches!(line, DiffLine::Same(_) | DiffLine::Skip)) {
+    if !diff.iter().any(DiffLine::differs) {
         return view! { <p class="muted">"No difference."</p> }.into_any();
     }
     let line = |line| match line {

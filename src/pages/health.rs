@@ -9,7 +9,7 @@ use leptos::prelude::*;
 
 use crate::components::{Ago, Badge, Card, Empty, Icon, KindIcon, Loading, Page, SearchBox};
 use crate::format::{count, plural};
-use crate::state::use_app;
+use crate::state::{Link, use_app};
 use crate::url::{use_nav, with_query};
 
 /// In the order of the table: trouble first.
@@ -40,7 +40,8 @@ pub fn HealthPage() -> impl IntoView {
     let app = use_app();
     let rows = Memo::new(move |_| {
         app.replica.coverage().track();
-        app.replica.with_throttled(|graph| rows(graph, &app.health.read()))
+        let is_linked = *app.link.read() == Link::Current;
+        app.replica.with_throttled(|graph| rows(graph, &app.health.read(), is_linked))
     });
     let mode = Memo::new(move |_| app.replica.is_loaded().then(|| app.source.read().mode));
     let content = move || match mode.get() {
@@ -57,13 +58,14 @@ pub fn HealthPage() -> impl IntoView {
     .into_any()
 }
 
-fn rows(graph: &Graph, health: &Health) -> Vec<Row> {
+fn rows(graph: &Graph, health: &Health, is_linked: bool) -> Vec<Row> {
     let mut counts = BTreeMap::<&GroupKind, usize>::new();
     graph.counts().for_each(|(kind, _, count)| *counts.entry(kind).or_default() += count);
     let row = |watch: &KindHealth| {
         let (state, namespaces) = match graph.coverage.limits.get(&watch.kind) {
             _ if watch.kind.kind == KindHealth::WHOLE_GROUP => (State::Unavailable, Vec::new()),
             Some(Sight::Hidden) => (State::Hidden, Vec::new()),
+            _ if !is_linked => (State::Stale, Vec::new()),
             Some(Sight::Stale) => (State::Stale, Vec::new()),
             Some(Sight::Loading) => (State::Loading, Vec::new()),
             Some(Sight::Namespaces(seen)) => (State::Partial, seen.clone()),

@@ -11,7 +11,7 @@ use leptos::task::spawn_local;
 use serde::{Deserialize, Serialize};
 
 use super::{ToastKind, Toasts};
-use crate::{api, format};
+use crate::{api, browser, format};
 
 pub(super) const NOT_IN_THE_PAST: &str = "Writes are off while the past is shown.";
 
@@ -59,11 +59,14 @@ pub struct Actions {
     toasts: Toasts,
     past: Signal<Option<Time>>,
     waiting: RwSignal<Vec<Waiting>>,
+    /// How many batches of several writes are on their way. Leaving the page would cut them short.
+    batches: StoredValue<usize>,
 }
 
 impl Actions {
     pub(super) fn new(toasts: Toasts, past: Signal<Option<Time>>) -> Self {
-        let actions = Self { toasts, past, waiting: RwSignal::default() };
+        let actions =
+            Self { toasts, past, waiting: RwSignal::default(), batches: StoredValue::new(0) };
         actions.outlast_reloads();
         actions
     }
@@ -136,7 +139,10 @@ impl Actions {
     async fn send_all(self, writes: Vec<Request>, done: String) {
         let sends = stream::iter(&writes).map(Request::send);
         let at_once = if writes.len() <= IN_ORDER { 1 } else { AT_ONCE };
+        let batches = usize::from(writes.len() > 1);
+        *self.batches.write_value() += batches;
         let failures: Vec<_> = sends.buffered(at_once).filter_map(async |it| it).collect().await;
+        *self.batches.write_value() -= batches;
         match (failures.first(), writes.len()) {
             (None, _) => self.toasts.done(done),
             (Some(failure), 1) => self.toasts.failed(failure),
@@ -153,7 +159,7 @@ impl Actions {
     fn outlast_reloads(self) {
         let storage = || window().session_storage().ok().flatten();
         window_event_listener(ev::beforeunload, move |event| {
-            if !self.waiting.read_untracked().is_empty() {
+            if !self.waiting.read_untracked().is_empty() || self.batches.get_value() > 0 {
                 event.prevent_default();
             }
         });
@@ -173,7 +179,7 @@ impl Actions {
         });
         let (left_at, waiting) = saved.unwrap_or_default();
         for Waiting { doing, done, writes, .. } in waiting {
-            if js_sys::Date::now() - left_at < RELOAD_MILLIS {
+            if browser::was_reloaded() && js_sys::Date::now() - left_at < RELOAD_MILLIS {
                 self.wait(writes, doing, done);
             } else {
                 self.toasts.failed(format!("Not sent, because the page was left: {doing}"));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use gracewatch_model::forecast::Forecast;
-use gracewatch_model::{Graph, Time};
+use gracewatch_model::{Graph, Time, Uid};
 use leptos::prelude::*;
 
 use super::Replica;
@@ -47,7 +47,14 @@ pub struct Cascades {
 impl Cascades {
     pub fn follow(self, forecast: Arc<Forecast>, asked_at: Time, page: String, replica: Replica) {
         let cascade = Arc::new(Cascade { forecast, asked_at, page });
+        // An earlier request for the same object that has not begun was undone, or is overtaken.
+        let is_target = |uid: &Uid| cascade.forecast.targets().any(|it| it.object.uid == *uid);
+        let is_superseded = |earlier: &Cascade| {
+            earlier.forecast.targets().any(|it| is_target(&it.object.uid))
+                && !replica.with_untracked(|graph| earlier.has_begun(graph))
+        };
         self.followed.update(|followed| {
+            followed.retain(|earlier| !is_superseded(earlier));
             followed.insert(0, cascade.clone());
             followed.truncate(KEPT);
         });

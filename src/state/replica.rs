@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use gracewatch_model::coverage::Sight;
 use gracewatch_model::wire::{ChangeType, Event};
 use gracewatch_model::{Coverage, Graph, Rules, Summary, Time};
 use leptos::prelude::*;
@@ -128,6 +129,7 @@ impl Replica {
     pub(crate) fn clear(self) {
         self.loaded.set(false);
         self.change(Cluster::clear);
+        self.cover();
     }
 
     pub(crate) fn add(self, objects: Vec<Arc<Summary>>) {
@@ -137,6 +139,7 @@ impl Replica {
     pub(crate) fn complete(self) {
         if !self.loaded.get_untracked() {
             self.loaded.set(true);
+            self.cover();
             self.fast.fire_now();
             self.slow.fire_now();
         }
@@ -154,8 +157,18 @@ impl Replica {
     }
 
     pub(super) fn set_coverage(self, coverage: Arc<Coverage>) {
-        self.change(|cluster| cluster.set_coverage(coverage.clone()));
         self.coverage.set(coverage);
+        self.cover();
+    }
+
+    /// Until its list is complete, the graph must not take an absent owner for a dead one.
+    fn cover(self) {
+        let mut coverage = self.coverage.get_untracked();
+        if !self.loaded.get_untracked() {
+            let Coverage { catalog, limits, .. } = Arc::make_mut(&mut coverage);
+            limits.extend(catalog.iter().map(|info| (info.kind.clone(), Sight::Loading)));
+        }
+        self.change(|cluster| cluster.set_coverage(coverage));
     }
 
     pub(super) fn set_rules(self, rules: Arc<Rules>) {

@@ -11,8 +11,33 @@ pub fn quote(text: &str) -> Cow<'_, str> {
         return text.into();
     }
     // A control character could hide part of the command, and no real name has one.
-    let visible = text.replace(char::is_control, "\u{fffd}");
-    format!("'{}'", visible.replace('\'', r"'\''")).into()
+    format!("'{}'", printable(text).replace('\'', r"'\''")).into()
+}
+
+/// `text` with nothing that could move a terminal's cursor.
+pub fn printable(text: &str) -> String {
+    text.replace(char::is_control, "\u{fffd}")
+}
+
+/// Gives `flags`, such as `--context=staging`, to each kubectl in lines and pipelines made here.
+/// Without them a copied command goes to whichever cluster is current where it is pasted.
+pub fn aim(commands: &str, flags: &[String]) -> String {
+    let (mut is_quoted, mut is_escaped) = (false, false);
+    let stages = commands.split_inclusive(|c| {
+        is_quoted ^= c == '\'' && !is_escaped;
+        is_escaped = c == '\\' && !is_quoted;
+        !is_quoted && matches!(c, '|' | '\n')
+    });
+    let mut aimed = String::new();
+    for stage in stages {
+        let (words, end) = stage.split_at(stage.trim_end_matches([' ', '|', '\n']).len());
+        aimed.push_str(words);
+        if matches!(words.split_whitespace().next(), Some("kubectl" | "xargs")) {
+            flags.iter().for_each(|flag| aimed.extend([" ", &quote(flag)]));
+        }
+        aimed.push_str(end);
+    }
+    aimed
 }
 
 /// `kubectl VERB KIND/NAME -n NAMESPACE FLAGS...`
@@ -49,6 +74,18 @@ mod tests {
         assert_eq!(
             delete(&pod, Policy::Background, Some(0)),
             "kubectl delete pod/web-1 -n shop --cascade=background --grace-period=0 --force"
+        );
+    }
+
+    #[test]
+    fn each_kubectl_is_aimed_and_nothing_inside_quotes() {
+        let role = ObjectKey::new(&kinds::NODE, "", "a' | kubectl b");
+        let get = kubectl("get", &role, &[]);
+        let commands = format!("{get} | jq '. | kubectl' | kubectl apply\n{get}");
+        let flag = "'--context=my lab'";
+        assert_eq!(
+            aim(&commands, &["--context=my lab".into()]),
+            format!("{get} {flag} | jq '. | kubectl' | kubectl apply {flag}\n{get} {flag}")
         );
     }
 

@@ -4,10 +4,12 @@
 mod tests;
 
 use std::fmt;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use crate::summary::Deletion;
+use crate::view::first_user;
 use crate::{Str, Summary, Time, View, finalizers, kinds};
 
 /// The propagation policy.
@@ -32,6 +34,7 @@ impl Policy {
     }
 
     /// The policy that a preset `orphan` or `foregroundDeletion` finalizer asks for.
+    #[doc(hidden)]
     pub fn preset(object: &Summary) -> Option<Self> {
         object.finalizers.iter().find_map(|finalizer| match finalizer.as_str() {
             finalizers::ORPHAN => Some(Self::Orphan),
@@ -41,6 +44,7 @@ impl Policy {
     }
 
     /// The policy of a DELETE that names none. Two old kinds orphan, for compatibility.
+    #[doc(hidden)]
     pub fn default_for(object: &Summary) -> Self {
         let orphans = object.kind == kinds::JOB || object.kind == kinds::REPLICATION_CONTROLLER;
         Self::preset(object).unwrap_or(if orphans { Self::Orphan } else { Self::Background })
@@ -84,6 +88,14 @@ pub enum Outcome {
 pub fn is_protected(object: &Summary) -> bool {
     object.kind == kinds::NAMESPACE
         && matches!(object.name.as_str(), "default" | "kube-system" | "kube-public")
+}
+
+/// The user for which a direct DELETE is refused. One that is already under way is not.
+pub fn refusing_user<'a>(
+    view: &'a (impl View + ?Sized),
+    object: &Summary,
+) -> Option<&'a Arc<Summary>> {
+    first_user(view, &object.key(), |_| false).filter(|_| !object.is_deleting())
 }
 
 /// The grace of a DELETE that names none, or `None` when the kind has no grace.
@@ -141,7 +153,12 @@ pub fn decide(
     if !object.is_deleting() && view.rules().is_bucket(&object.kind) {
         add(&mut finalizers, finalizers::PURGE);
     }
-    if finalizers.is_empty() && !graceful.is_some_and(|deletion| deletion.has_grace()) {
+    let has_stopped = !graceful.is_some_and(|deletion| deletion.has_grace());
+    // The embedded store stands in for the controllers that would lift these.
+    if has_stopped && view.coverage().ends_graces {
+        finalizers.retain(|it| !finalizers::is_native(it));
+    }
+    if has_stopped && finalizers.is_empty() {
         return Outcome::Remove(graceful);
     }
     let deletion = graceful.unwrap_or_else(|| match object.deletion {
@@ -173,7 +190,7 @@ fn decide_container(object: &Summary, request: Request, now: Time) -> Option<Out
 
 /// A later DELETE may only shorten the grace, counted from the first request.
 fn shorten(marked: Deletion, asked: Option<i64>, now: Time) -> Option<Deletion> {
-    let (current, grace) = (marked.grace?, at_least_one_if_negative(asked?));
+    let [current, grace] = [marked.grace?, asked?].map(at_least_one_if_negative);
     if grace >= current {
         return None;
     }

@@ -11,8 +11,11 @@ use crate::{GroupKind, Str};
 #[non_exhaustive]
 pub struct Rules {
     /// In the order that a sweep takes them.
+    #[doc(hidden)]
     pub pairs: Vec<Pair>,
+    #[doc(hidden)]
     pub uses: Vec<UsePath>,
+    #[doc(hidden)]
     pub buckets: Vec<GroupKind>,
 }
 
@@ -31,6 +34,7 @@ pub struct UsePath {
     pub path: FieldPath,
 }
 
+#[doc(hidden)]
 impl Rules {
     pub fn declares(&self, owner: &GroupKind, child: &GroupKind) -> bool {
         self.pairs.iter().any(|pair| pair.owner == *owner && pair.child == *child)

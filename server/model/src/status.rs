@@ -12,6 +12,7 @@ pub struct Status {
     pub code: u16,
     pub reason: Str,
     pub message: String,
+    #[doc(hidden)]
     pub details: Option<Box<Details>>,
 }
 
@@ -98,22 +99,26 @@ impl Status {
         Self::unavailable("the server is shutting down")
     }
 
+    #[doc(hidden)]
     pub fn not_found(kind: &KindInfo, name: &str) -> Self {
         let message = format!("{} {name:?} not found", kind.resource());
         Self::new(404, "NotFound", message).about(kind, name)
     }
 
+    #[doc(hidden)]
     pub fn already_exists(kind: &KindInfo, name: &str) -> Self {
         let message = format!("{} {name:?} already exists", kind.resource());
         Self::new(409, "AlreadyExists", message).about(kind, name)
     }
 
+    #[doc(hidden)]
     pub fn conflict(kind: &KindInfo, name: &str, why: &str) -> Self {
         let message =
             format!("Operation cannot be fulfilled on {} {name:?}: {why}", kind.resource());
         Self::new(409, "Conflict", message).about(kind, name)
     }
 
+    #[doc(hidden)]
     pub fn invalid(kind: &crate::GroupKind, name: &str, causes: Vec<Cause>) -> Self {
         let listed: Vec<_> =
             causes.iter().map(|cause| format!("{}: {}", cause.field, cause.message)).collect();
@@ -126,6 +131,7 @@ impl Status {
         Self { details: Some(Box::new(details)), ..Self::new(422, "Invalid", message) }
     }
 
+    #[doc(hidden)]
     pub fn about(mut self, kind: &KindInfo, name: &str) -> Self {
         let details = self.details.get_or_insert_default();
         details.name = name.into();
@@ -134,6 +140,7 @@ impl Status {
         self
     }
 
+    #[doc(hidden)]
     pub fn with_cause(mut self, cause: Cause) -> Self {
         self.details.get_or_insert_default().causes.push(cause);
         self

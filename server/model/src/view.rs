@@ -131,3 +131,14 @@ pub fn first_user<'a>(
         .filter(|user| declares(user) && user.key() != *used && !skip(user))
         .min_by(|a, b| (&a.kind, &a.name).cmp(&(&b.kind, &b.name)))
 }
+
+/// The Kubernetes Events about an object, in no particular order.
+pub fn events_about<'a>(
+    view: &'a (impl View + ?Sized),
+    object: &'a Summary,
+) -> impl Iterator<Item = &'a crate::summary::Event> {
+    view.linked(&Link::About(object.key())).filter_map(|it| match &it.detail {
+        Detail::Event(event) if event.concerns(object) => Some(&**event),
+        _ => None,
+    })
+}

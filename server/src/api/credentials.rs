@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
+use kube::config::Kubeconfig;
 use rcgen::{
     BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair,
     KeyUsagePurpose,
@@ -18,6 +19,8 @@ use serde::{Deserialize, Serialize};
 use subtle::ConstantTimeEq;
 
 const FILE: &str = "api-credentials.json";
+/// The name of the context, the cluster and the user in the kubeconfig.
+pub(crate) const CONTEXT: &str = "gracewatch";
 
 /// Kept in the data folder, so that a kubeconfig still works after a restart.
 #[derive(Serialize, Deserialize)]
@@ -96,26 +99,36 @@ impl Credentials {
         format!(
             r#"apiVersion: v1
 kind: Config
-current-context: gracewatch
+current-context: {CONTEXT}
 clusters:
-- name: gracewatch
+- name: {CONTEXT}
   cluster:
     server: https://{server}
     certificate-authority-data: {authority}
 users:
-- name: gracewatch
+- name: {CONTEXT}
   user:
     token: "{token}"
 contexts:
-- name: gracewatch
+- name: {CONTEXT}
   context:
-    cluster: gracewatch
-    user: gracewatch
+    cluster: {CONTEXT}
+    user: {CONTEXT}
 "#
         )
     }
 
+    /// It replaces a file of its own, but never the way to another cluster.
     pub(crate) fn write_kubeconfig(&self, address: SocketAddr, path: &Path) -> anyhow::Result<()> {
+        let existing = path.is_file().then(|| Kubeconfig::read_from(path).ok()).flatten();
+        let mut clusters = existing.into_iter().flat_map(|config| config.clusters);
+        if let Some(other) = clusters.find(|cluster| cluster.name != CONTEXT) {
+            anyhow::bail!(
+                "{} is a kubeconfig for the cluster {:?}, and was left untouched; name another file",
+                path.display(),
+                other.name
+            );
+        }
         write_private(path, self.kubeconfig(address).as_bytes())
     }
 }
@@ -161,6 +174,18 @@ fn write_private(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_kubeconfig_for_another_cluster_is_never_replaced() {
+        let (folder, address) = (tempfile::tempdir().unwrap(), "127.0.0.1:6443".parse().unwrap());
+        let (path, credentials) = (folder.path().join("config"), Credentials::load_or_create(None));
+        let write = || credentials.as_ref().unwrap().write_kubeconfig(address, &path);
+        write().and_then(|()| write()).unwrap();
+        let theirs = fs::read_to_string(&path).unwrap().replace(CONTEXT, "production");
+        fs::write(&path, &theirs).unwrap();
+        assert!(write().unwrap_err().to_string().contains("\"production\""));
+        assert_eq!(fs::read_to_string(&path).unwrap(), theirs);
+    }
 
     #[test]
     fn survive_a_restart_in_a_private_file() {

@@ -38,7 +38,7 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 use self::call::{Call, Head, Route};
-pub(crate) use self::credentials::Credentials;
+pub(crate) use self::credentials::{CONTEXT, Credentials};
 use self::reply::Reply;
 use crate::metrics::{self, METRICS};
 use crate::store::Store;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
+use gracewatch_model::command::printable;
 use gracewatch_model::lookup::{self, Scope};
 use gracewatch_model::{Str, Summary};
 use serde::Serialize;
@@ -57,6 +58,11 @@ impl InquiryFlags {
         Ok(ClusterGraph { graph: loaded.graph(rules), namespace: namespace.to_owned(), now })
     }
 
+    /// For the commands that are printed, so that they go to the cluster that was read.
+    pub(super) fn kubectl_flags(&self) -> Vec<String> {
+        self.cluster.access().kubectl_flags()
+    }
+
     pub(super) fn find(&self, seen: &ClusterGraph, target: &str) -> Result<Arc<Summary>> {
         let scope = match &self.namespace {
             Some(namespace) => Scope::In(namespace),
@@ -100,8 +106,4 @@ impl Text {
             self.line(format!("  {line}"));
         }
     }
-}
-
-fn printable(text: &str) -> String {
-    text.replace(char::is_control, "\u{fffd}")
 }

@@ -28,7 +28,7 @@ Examples:
   gracewatch plan deploy/web -n shop          See what a deletion would do, without doing it
   gracewatch snapshot > cluster.yaml          Save the cluster, redacted, for a bug report
   gracewatch view cluster.yaml                Open a dump as it is
-  gracewatch serve --load cluster.yaml        Rehearse a deletion on a copy
+  gracewatch serve --in-memory --load FILE    Rehearse a deletion on a copy of a dump
   gracewatch serve --demo --in-memory         Try it with a small simulated shop";
 
 /// Understand deletion in Kubernetes: what a delete will do, why it is stuck, and whether a drain

@@ -52,7 +52,8 @@ pub(super) async fn run(flags: Flags) -> anyhow::Result<()> {
             let targets = forecast.targets().filter(|target| !target.is_refused());
             let commands =
                 targets.map(|it| command::delete(&it.object.key(), forecast.policy, grace));
-            text.section("Nothing was changed. To delete:", commands);
+            let aimed = commands.map(|it| command::aim(&it, &flags.inquiry.kubectl_flags()));
+            text.section("Nothing was changed. To delete:", aimed);
         },
     )
 }

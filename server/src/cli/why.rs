@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use gracewatch_model::time::span;
 use gracewatch_model::why::{Diagnosis, Group, Hazard, Report, group, hazards};
-use gracewatch_model::{Summary, Time, kinds};
+use gracewatch_model::{Summary, Time, command, kinds};
 
 use super::inquiry::{InquiryFlags, Text};
 
@@ -33,15 +33,16 @@ pub(super) async fn run(Flags { target, inquiry }: Flags) -> anyhow::Result<()> 
     let diagnosis = Diagnosis::new(graph, graph.deleting().filter(|it| is_asked(it)), now);
     let mut hazards = hazards(graph);
     hazards.retain(|hazard| hazard.objects.iter().any(is_asked));
+    let flags = inquiry.kubectl_flags();
     inquiry.print(
         || match target {
-            Some(_) => Report::of_target(&diagnosis, &hazards, now),
-            None => Report::of_groups(&diagnosis, &hazards, now),
+            Some(_) => Report::of_target(&diagnosis, &hazards, now).aimed(&flags),
+            None => Report::of_groups(&diagnosis, &hazards, now).aimed(&flags),
         },
         |text| {
             let groups = group(&diagnosis, now);
             text.line(headline(target.as_deref(), &diagnosis, now));
-            groups.iter().for_each(|group| print_group(text, group, target.is_some(), now));
+            groups.iter().for_each(|group| print_group(text, group, target.is_some(), &flags, now));
             let hazard = |it: &Hazard| format!("{}: {}", it.kind.title(), it.detail);
             text.section("Hazards:", hazards.iter().map(hazard));
             text.section("Notes:", diagnosis.notes.iter().cloned());
@@ -64,7 +65,7 @@ fn headline(target: Option<&Summary>, diagnosis: &Diagnosis, now: Time) -> Strin
     }
 }
 
-fn print_group(text: &mut Text, group: &Group, has_target: bool, now: Time) {
+fn print_group(text: &mut Text, group: &Group, has_target: bool, flags: &[String], now: Time) {
     let mut lines = vec![group.cause.detail(now)];
     if has_target {
         let chain = &group.chain;
@@ -85,7 +86,7 @@ fn print_group(text: &mut Text, group: &Group, has_target: bool, now: Time) {
     lines.push("Remedies, safest first:".to_owned());
     for (number, remedy) in (1..).zip(group.cause.remedies()) {
         lines.push(format!("{number}. {}", remedy.summary));
-        lines.push(format!("   $ {}", remedy.command));
+        lines.push(format!("   $ {}", command::aim(&remedy.command, flags)));
         lines.push(format!("   Risk: {}", remedy.risk));
     }
     let overdue = if group.is_overdue { " (overdue)" } else { "" };

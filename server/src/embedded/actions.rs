@@ -105,7 +105,46 @@ pub(super) fn save(txn: &mut Txn<'_>, mut object: Value) -> Result<Saved, Status
     }
     *json::entry(&mut object, &["metadata", "managedFields"]) =
         before["metadata"]["managedFields"].clone();
+    if !is_edit {
+        keep_holds(&mut object, &before);
+    }
     proofread(txn.view().kind(&key.kind)?, &object, Some(&before))?;
     let after = txn.update(&key, Part::Main, |_| Ok(object))?.value();
     Ok(Saved { before: Some(before), after })
+}
+
+/// A manifest says nothing of the finalizers and owners that others have added since.
+fn keep_holds(manifest: &mut Value, stored: &Value) {
+    let identity = |item: &Value| item.get("uid").unwrap_or(item).clone();
+    for field in ["finalizers", "ownerReferences"] {
+        let given = json::entry(manifest, &["metadata", field]);
+        if given.is_null() || given.is_array() {
+            let named: Vec<_> = given.items().iter().map(identity).collect();
+            let others = stored["metadata"][field].items().iter();
+            let others = others.filter(|it| !named.contains(&identity(it)));
+            *given = others.chain(given.items()).cloned().collect();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::store::testing;
+
+    #[tokio::test]
+    async fn a_pasted_manifest_keeps_finalizers_and_an_edit_can_lift_them() {
+        let store = testing::store().await;
+        let manifest = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}});
+        let mut held = manifest.clone();
+        held["metadata"]["finalizers"] = json!(["example.com/hold"]);
+        store.create(held).await.unwrap();
+
+        let mut saved = store.transact(|txn| save(txn, manifest)).await.unwrap().after;
+        assert_eq!(saved["metadata"]["finalizers"].take(), json!(["example.com/hold"]));
+        let edited = store.transact(|txn| save(txn, saved)).await.unwrap().after;
+        assert!(edited["metadata"]["finalizers"].is_null());
+    }
 }

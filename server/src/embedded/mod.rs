@@ -36,7 +36,10 @@ impl Embedded {
         history: usize,
         stopping: &CancellationToken,
     ) -> Arc<Self> {
-        let info = SourceInfo { mode: Mode::Serve, name, writable: true, ..SourceInfo::default() };
+        // A rehearsal has the names of a real cluster, so its commands must not reach that one.
+        let kubectl_flags = vec![format!("--context={}", crate::api::CONTEXT)];
+        let info =
+            SourceInfo { mode: Mode::Serve, name, writable: true, kubectl_flags, ..<_>::default() };
         let feed = Feed::new(info, store.rules(), history, store.clock().clone());
         let tasks = stopping.clone();
         let spawn = |task: futures::future::BoxFuture<'static, ()>| {

@@ -1,6 +1,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use gracewatch_model::command::printable;
+
 /// A place in a user's file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Origin {
@@ -42,8 +44,4 @@ pub struct Error {
     pub origin: Origin,
     /// What.
     pub cause: String,
-}
-
-fn printable(text: &str) -> String {
-    text.replace(char::is_control, "\u{fffd}")
 }

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use gracewatch_model::wire::{Action, ChangeType, Happening, Mode, SourceInfo};
+use gracewatch_model::wire::{ChangeType, Happening, Mode, SourceInfo};
 use gracewatch_model::{Rules, Status, Summary, Target};
 use serde_json::Value;
 
 use super::{Loaded, Object, Recorded, Recording, Step};
 use crate::clock::Clock;
 use crate::feed::{DEFAULT_HISTORY, Feed, Observed, Update};
-use crate::source::{Saved, Source};
+use crate::source::Source;
 
 pub(crate) struct Frozen(Arc<Feed>);
 
@@ -67,16 +67,4 @@ impl Source for Frozen {
         let absent = || Status::new(404, "NotFound", format!("{} is not in the files", target.key));
         Ok(self.0.get(&target.uid).ok_or_else(absent)?.value())
     }
-
-    async fn act(&self, _action: Action) -> Result<(), Status> {
-        Err(read_only())
-    }
-
-    async fn save(&self, _objects: Vec<Value>, _dry_run: bool) -> Result<Vec<Saved>, Status> {
-        Err(read_only())
-    }
-}
-
-fn read_only() -> Status {
-    Status::forbidden("`view` is read-only; to rehearse on a copy, use `gracewatch serve --load`")
 }

@@ -38,9 +38,9 @@ pub(super) fn of(object: &Value) -> Option<Time> {
     let writes = metadata["managedFields"].items().iter().map(|entry| &entry["time"]);
     let stamps = own.into_iter().chain(writes).chain([&metadata["creationTimestamp"]]);
     // The deadline may be yet to come, but the request is past.
-    let mark =
-        metadata["deletionTimestamp"].time().zip(metadata["deletionGracePeriodSeconds"].as_i64());
-    let requested = mark.map(|(deadline, grace)| Deletion::new(deadline, Some(grace)).requested);
+    let (deadline, grace) =
+        (metadata["deletionTimestamp"].time(), metadata["deletionGracePeriodSeconds"].as_i64());
+    let requested = deadline.map(|deadline| Deletion::new(deadline, grace).requested);
     stamps.filter_map(Lenient::time).chain(requested).chain(in_status(&object["status"])).max()
 }
 

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use bytes::Bytes;
 use gracewatch_model::identity::split_api_version;
 use gracewatch_model::json::{self, Lenient};
 use gracewatch_model::wire::ChangeType;
@@ -12,6 +11,7 @@ use serde_json::Value;
 use uuid::Uuid;
 
 use super::{Error, Loaded, Object, Origin, Reader, Recorded, Recording, Step};
+use crate::feed::encode;
 
 /// Two dumps of one cluster would otherwise give a warning for each object.
 const MOST_WARNINGS: usize = 20;
@@ -48,7 +48,7 @@ impl Draft {
             version: split_api_version(value["apiVersion"].text()).1.into(),
             was_stored: !uid.as_str().is_empty() || !metadata["resourceVersion"].is_null(),
             owners: metadata["ownerReferences"].items().iter().map(|it| target(it, it)).collect(),
-            object: Object { key, uid, origin, json: compact(value) },
+            object: Object { key, uid, origin, json: encode(value) },
             changed,
         }
     }
@@ -73,7 +73,7 @@ impl Draft {
         for (reference, owner) in references.into_iter().flatten().zip(owners) {
             *json::entry(reference, &["uid"]) = owner.uid.as_str().into();
         }
-        object.json = compact(&value);
+        object.json = encode(&value);
         object
     }
 }
@@ -229,8 +229,4 @@ pub(crate) fn uid_of_name(key: &ObjectKey) -> Uid {
 
 fn derived_uid(from: &impl ToString) -> Uid {
     Uid::new(Uuid::new_v5(&Uuid::NAMESPACE_URL, from.to_string().as_bytes()).to_string())
-}
-
-fn compact(value: &Value) -> Bytes {
-    value.to_string().into_bytes().into_boxed_slice().into()
 }

@@ -27,6 +27,18 @@ pub(super) struct Resolved {
 }
 
 impl Access {
+    /// The same, as kubectl is told it.
+    pub(crate) fn kubectl_flags(&self) -> Vec<String> {
+        let file = self.kubeconfig.as_ref().map(|it| std::path::absolute(it).unwrap_or(it.clone()));
+        let file = file.map(|path| format!("--kubeconfig={}", path.display()));
+        let context = self.context.iter().filter(|name| *name != IN_CLUSTER);
+        file.into_iter()
+            .chain(context.map(|name| format!("--context={name}")))
+            .chain(self.as_user.iter().map(|user| format!("--as={user}")))
+            .chain(self.as_groups.iter().map(|group| format!("--as-group={group}")))
+            .collect()
+    }
+
     /// Reads the files anew each time, so that a fresh login is picked up.
     pub(super) async fn resolve(&self) -> Result<Resolved> {
         let paths = self.paths();

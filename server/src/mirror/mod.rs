@@ -61,8 +61,12 @@ impl Mirror {
         let Options { access, namespaces, allow_writes, rules, history } = options;
         let upstream = Upstream::open(&access).await?;
         let writable = allow_writes.then(|| upstream.context.clone());
-        let feed =
-            Feed::new(describe(&upstream, allow_writes), rules.clone(), history, Clock::system());
+        let feed = Feed::new(
+            describe(&upstream, &access, allow_writes),
+            rules.clone(),
+            history,
+            Clock::system(),
+        );
         let shared = Shared::connect(upstream, feed.clone(), rules, namespaces).await?;
         tracing::info!(allow_writes, "mirroring {}", shared.upstream.describe());
         let session = Session::start(shared.clone()).await.into();
@@ -81,7 +85,7 @@ impl Mirror {
         session.stop().await;
         *self.current.write() = next.clone();
         self.feed.reset();
-        self.feed.show(Panel::Source(describe(&next.upstream, self.may_write(&next))));
+        self.feed.show(Panel::Source(describe(&next.upstream, &access, self.may_write(&next))));
         tracing::info!("switched to {}", next.upstream.describe());
         *session = Session::start(next).await;
         Ok(())
@@ -146,9 +150,11 @@ impl Source for Mirror {
     }
 }
 
-fn describe(upstream: &Upstream, writable: bool) -> SourceInfo {
+fn describe(upstream: &Upstream, access: &Access, writable: bool) -> SourceInfo {
     let (name, contexts) = (upstream.context.clone(), upstream.contexts.clone());
-    SourceInfo { mode: Mode::Connect, name, writable, contexts, ..SourceInfo::default() }
+    // Named even if it is the current one, which may be another by the time a command is pasted.
+    let kubectl_flags = Access { context: Some(name.clone()), ..access.clone() }.kubectl_flags();
+    SourceInfo { mode: Mode::Connect, name, writable, contexts, kubectl_flags, frozen_at: None }
 }
 
 fn served<'a>(catalog: &'a Catalog, kind: &GroupKind) -> Result<&'a KindInfo, Status> {

@@ -74,13 +74,15 @@ impl Survey {
             let find = || reach::fallback_namespaces(&self.upstream, &self.discovered.catalog);
             namespaces.extend(self.fallback.get_or_init(find).await.iter().chain(&self.hint));
         }
-        let mut seen = Vec::new();
+        let (mut seen, mut otherwise) = (Vec::new(), Sight::Hidden);
         for namespace in namespaces {
-            if list_in(namespace).await?.is_none() {
-                seen.push(namespace.clone());
+            match list_in(namespace).await? {
+                None => seen.push(namespace.clone()),
+                Some(Sight::Stale) => otherwise = Sight::Stale,
+                Some(_) => {}
             }
         }
-        Ok(Some(if seen.is_empty() { Sight::Hidden } else { Sight::Namespaces(seen) }))
+        Ok(Some(if seen.is_empty() { otherwise } else { Sight::Namespaces(seen) }))
     }
 
     /// Every object that the user may list, and a coverage that says what is missing.

@@ -45,10 +45,12 @@ pub(crate) async fn serve(
     cancel: CancellationToken,
 ) {
     // Many systems start a process with 1,024. This is room for both listeners and for files.
-    if let Err(error) = rlimit::increase_nofile_limit(3 * CONNECTIONS as u64) {
+    let wanted = 3 * CONNECTIONS as u64;
+    let open_files = rlimit::increase_nofile_limit(wanted).unwrap_or_else(|error| {
         tracing::debug!(%error, "cannot raise the limit on open files");
-    }
-    serve_up_to(CONNECTIONS, listener, tls, router, cancel).await;
+        wanted
+    });
+    serve_up_to(open_files.min(wanted) as usize / 3, listener, tls, router, cancel).await;
 }
 
 async fn serve_up_to(

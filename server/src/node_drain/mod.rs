@@ -7,7 +7,6 @@ mod tests;
 
 use std::sync::Arc;
 
-use gracewatch_model::coverage::Sight;
 use gracewatch_model::wire::{Action, NodeDrain, Panel};
 use gracewatch_model::{Status, Target, kinds};
 use parking_lot::Mutex;
@@ -36,25 +35,28 @@ impl NodeDrains {
         match action {
             Action::DrainNode { target } => self.start(target).await,
             Action::CancelDrain { target } => self.cancel(&target),
-            Action::SwitchContext { .. }
-                if self.drains.lock().iter().any(|(it, _)| it.end.is_none()) =>
-            {
-                Err(Status::new(
-                    409,
-                    "Conflict",
-                    "a node drain is running; cancel it or let it end first",
-                ))
-            }
+            Action::SwitchContext { .. } => self.switch(action).await,
             other => self.source.act(other).await,
         }
     }
 
+    /// Drains belong to the cluster that is left.
+    async fn switch(&self, action: Action) -> Result<(), Status> {
+        if self.drains.lock().iter().any(|(it, _)| it.end.is_none()) {
+            let why = "a node drain is running; cancel it or let it end first";
+            return Err(Status::new(409, "Conflict", why));
+        }
+        self.source.act(action).await?;
+        self.drains.lock().retain(|(it, _)| it.end.is_none());
+        self.source.feed().show(Panel::Drains(Vec::new()));
+        Ok(())
+    }
+
     async fn start(&self, node: Target) -> Result<(), Status> {
         let feed = self.source.feed();
-        let limit = feed.read(|graph| graph.coverage.limits.get(&kinds::POD).cloned());
-        if matches!(limit, Some(Sight::Loading | Sight::Stale | Sight::Hidden)) {
+        if feed.read(|graph| graph.coverage.limits.contains_key(&kinds::POD)) {
             return Err(Status::unavailable(
-                "the node's pods are not in view, so it cannot be drained",
+                "not all of the node's pods are in view, so it cannot be drained",
             ));
         }
         self.source.act(Action::Cordon { target: node.clone(), unschedulable: true }).await?;

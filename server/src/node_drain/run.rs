@@ -60,10 +60,10 @@ async fn run(drains: &NodeDrains, drain: &mut NodeDrain) -> Result<(), &'static 
             continue;
         }
         let waiting = drain.pods.iter_mut().filter(|it| it.awaits_eviction());
-        stream::iter(waiting)
-            .for_each_concurrent(EVICTIONS_AT_ONCE, |pod| evict(source, pod))
-            .await;
-        next_round = Instant::now() + RETRY;
+        let evictions: Vec<_> = waiting.map(|pod| evict(source, pod)).collect();
+        let pauses = stream::iter(evictions).buffer_unordered(EVICTIONS_AT_ONCE);
+        let asked = pauses.collect::<Vec<_>>().await.into_iter().flatten().max().unwrap_or(0);
+        next_round = Instant::now() + RETRY.max(Duration::from_secs(asked.into()));
     }
 }
 
@@ -97,13 +97,18 @@ fn follow(graph: &Graph, drain: &mut NodeDrain, now: Time) -> Result<(), &'stati
     Ok(())
 }
 
-async fn evict(source: &dyn Source, pod: &mut DrainedPod) {
+/// Returns the seconds for which a refusal asks to be left alone.
+async fn evict(source: &dyn Source, pod: &mut DrainedPod) -> Option<u32> {
     let evicted =
         timeout(PATIENCE, source.act(Action::Evict { target: pod.pod.clone(), grace: None })).await;
     match evicted.unwrap_or_else(|_| Err(Status::unavailable("the eviction got no answer"))) {
         Ok(()) => pod.evicted = Some(source.feed().now()),
         // It has gone by itself, which the feed is about to show.
         Err(status) if status.is_not_found() => {}
-        Err(status) => pod.refuse(&status),
+        Err(status) => {
+            pod.refuse(&status);
+            return status.retry_after();
+        }
     }
+    None
 }

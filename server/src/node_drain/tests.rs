@@ -1,7 +1,8 @@
 use std::time::Duration;
 
-use gracewatch_model::ObjectKey;
+use gracewatch_model::coverage::Sight;
 use gracewatch_model::wire::DrainEnd;
+use gracewatch_model::{Coverage, ObjectKey};
 use serde_json::json;
 
 use super::*;
@@ -85,4 +86,15 @@ async fn a_cancel_or_an_uncordon_stops_the_evictions() {
         assert_eq!(scene.shown().end.unwrap().1, DrainEnd::Stopped(why.into()));
         assert!(scene.cluster.all(&kinds::POD).iter().all(|pod| !pod.is_deleting()));
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn it_refuses_a_node_whose_pods_are_seen_in_some_namespaces_only() {
+    let scene = blocked().await;
+    let feed = scene.drains.source.feed();
+    let mut coverage = feed.read(|graph| Coverage::clone(&graph.coverage));
+    coverage.limits.insert(kinds::POD, Sight::Namespaces(vec!["default".into()]));
+    feed.set_coverage(coverage);
+    let target = scene.cluster.all(&kinds::NODE)[1].target();
+    assert_eq!(scene.drains.act(Action::DrainNode { target }).await.unwrap_err().code, 503);
 }

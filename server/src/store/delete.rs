@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use gracewatch_model::deletion::{self, Outcome, Request};
 use gracewatch_model::summary::Deletion;
-use gracewatch_model::view::first_user;
 use gracewatch_model::{KindInfo, ObjectKey, Policy, ResourceVersion, Status, Summary, Uid, json};
 use serde_json::Value;
 
@@ -48,8 +47,7 @@ impl Txn<'_> {
             );
             return Err(Status::forbidden(message).about(info, &key.name));
         }
-        if let Some(user) = first_user(self.state, key, |_| false).filter(|_| !object.is_deleting())
-        {
+        if let Some(user) = deletion::refusing_user(self.state, object) {
             return Err(Status::conflict(
                 info,
                 &key.name,

@@ -7,7 +7,7 @@ use axum::extract::{Query, State};
 use axum::response::IntoResponse;
 use futures::StreamExt;
 use gracewatch_model::reconcile::Report;
-use gracewatch_model::wire::{Action, Edit, Edited, ObjectBody};
+use gracewatch_model::wire::{Action, Edit, Edited, Mode, ObjectBody, SourceInfo};
 use gracewatch_model::{Status, Uid, json};
 use http::{StatusCode, header};
 use serde::Deserialize;
@@ -55,7 +55,13 @@ impl Web {
 
     /// The one gate for every write, whatever the source would do.
     fn require_writable(&self) -> Result<(), Status> {
-        if self.source.feed().source().writable { Ok(()) } else { Err(read_only()) }
+        match self.source.feed().source() {
+            SourceInfo { writable: true, .. } => Ok(()),
+            SourceInfo { mode: Mode::View, .. } => Err(Status::forbidden(
+                "`view` is read-only; to rehearse on a copy, use `gracewatch serve --load`",
+            )),
+            _ => Err(read_only()),
+        }
     }
 }
 
@@ -106,9 +112,7 @@ pub(super) async fn act(
         web.require_writable()?;
     }
     let described = format!("{action:?}");
-    // On its own task, so that closing the tab cannot stop a write halfway.
-    let acted = tokio::spawn(async move { web.drains.act(action).await }).await;
-    let acted = acted.unwrap_or_else(|error| Err(Status::internal(error.to_string())));
+    let acted = to_its_end(async move { web.drains.act(action).await }).await;
     tracing::info!(action = %described, code = acted.as_ref().map_or_else(|status| status.code, |()| 204), "dashboard request");
     Ok(acted.map(|()| StatusCode::NO_CONTENT)?)
 }
@@ -138,5 +142,13 @@ pub(super) async fn edit(
         }
         Edited { key, created: before.is_none(), diff: diff::between(before, Some(after)) }
     };
-    Ok(Json(web.source.save(objects, dry_run).await?.into_iter().map(report).collect()))
+    let saved = to_its_end(async move { web.source.save(objects, dry_run).await }).await?;
+    Ok(Json(saved.into_iter().map(report).collect()))
+}
+
+/// On its own task, so that closing the tab cannot stop a write halfway.
+async fn to_its_end<T: Send + 'static>(
+    write: impl Future<Output = Result<T, Status>> + Send + 'static,
+) -> Result<T, Status> {
+    tokio::spawn(write).await.unwrap_or_else(|error| Err(Status::internal(error.to_string())))
 }

@@ -110,10 +110,7 @@ async fn finish(request: Request, next: Next) -> Response {
 }
 
 async fn scrape(State(web): State<Web>) -> impl IntoResponse {
-    let count = |graph: &gracewatch_model::Graph| {
-        (graph.len(), graph.iter().filter(|it| it.is_deleting()).count())
-    };
-    let (objects, terminating) = web.source.feed().read(count);
+    let (objects, terminating) = web.source.feed().read(|it| (it.len(), it.deleting_count()));
     METRICS.objects.set(objects as i64);
     METRICS.terminating.set(terminating as i64);
     ([(header::CONTENT_TYPE, metrics::CONTENT_TYPE)], METRICS.encode())

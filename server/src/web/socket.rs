@@ -193,7 +193,7 @@ fn listing_order(a: &Summary, b: &Summary) -> std::cmp::Ordering {
     if Arc::ptr_eq(&a.shape, &b.shape) {
         return a.name.cmp(&b.name);
     }
-    (&a.kind, &a.namespace, &a.name).cmp(&(&b.kind, &b.namespace, &b.name))
+    a.cmp_by_key(b)
 }
 
 fn pack(entries: &[Arc<Entry>]) -> PackedEvents {

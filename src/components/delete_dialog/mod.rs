@@ -65,7 +65,8 @@ pub fn DeleteDialog(targets: Vec<Target>, on_close: Callback<()>) -> impl IntoVi
     let is_confirmed =
         move || risks.read().is_empty() || typed.read().trim() == *password.read_value();
     let is_ready = move || {
-        app.can_write() && grace.value().is_ok() && !deletable.read().is_empty() && is_confirmed()
+        let is_whole = app.replica.is_loaded() && !deletable.read().is_empty();
+        app.can_write() && grace.value().is_ok() && is_whole && is_confirmed()
     };
     let confirmation = move || {
         (!risks.read().is_empty() && app.can_write()).then(|| {
@@ -136,6 +137,7 @@ fn Warnings(forecast: Memo<Arc<Forecast>>, asked: usize) -> impl IntoView {
         }
         match asked - forecast.targets().count() {
             0 => {}
+            _ if !app.replica.is_loaded() => {}
             _ if asked == 1 => warnings.push(("info", "This object no longer exists.".to_owned())),
             gone => warnings.push(("info", format!("Already gone: {}.", plural(gone, "object")))),
         }

@@ -108,11 +108,10 @@ fn line(
     };
     let bar = edge.blocks.then(|| format!("M{} {}v12", x2 - 13.0, y2 - 6.0));
     view! {
-        <g class=format!("graph-edge {} {}", edge.line.class(), edge.tone) aria-hidden="true">
+        <g class=format!("graph-edge {}", edge.line.class()) aria-hidden="true">
             <path d=path />
             <path class="head" d=format!("M{end} {}l5 3-5 3z", y2 - 3.0) />
             {bar.map(|bar| view! { <path class="bar" d=bar /> })}
-            <text x=x2 - 6.0 y=y2 - 9.0>{edge.label.to_string()}</text>
         </g>
     }
 }

@@ -2,6 +2,7 @@
 
 mod canvas;
 mod draw;
+pub mod family;
 mod fold;
 mod layout;
 mod scene;

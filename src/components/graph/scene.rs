@@ -46,10 +46,6 @@ pub struct Edge {
     pub line: Line,
     /// `blockOwnerDeletion`
     pub blocks: bool,
-    /// A tone class that overrides the line's colour, or the empty string.
-    pub tone: &'static str,
-    /// A word or two.
-    pub label: Str,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -106,7 +102,7 @@ impl Node {
 impl Edge {
     pub fn owning(owner: usize, dependent: usize, reference: &OwnerRef) -> Self {
         let line = if reference.controller { Line::Controller } else { Line::Owner };
-        Self { from: owner, to: dependent, line, blocks: reference.blocks, ..Self::default() }
+        Self { from: owner, to: dependent, line, blocks: reference.blocks }
     }
 
     pub fn using(user: usize, used: usize) -> Self {

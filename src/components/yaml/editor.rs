@@ -100,7 +100,7 @@ pub fn YamlEditor(
             {trouble}
             <textarea class="yaml-input" aria-label="YAML" spellcheck="false" autofocus
                 placeholder="Paste one manifest or several, separated by ---" hidden=reviewing
-                prop:value=draft on:input=move |event| draft.set(event_target_value(&event)) />
+                readonly=busy prop:value=draft on:input=move |event| draft.set(event_target_value(&event)) />
             {move || review.get().map(|all| all.into_iter().map(change).collect_view())}
             <div class="modal-actions">
                 <span class="muted grow">{move || app.write_ban()}</span>

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use gracewatch_model::Summary;
 use gracewatch_model::drain::endpoint_state;
 use gracewatch_model::why::{Group, waiting_for};
+use gracewatch_model::wire::Mode;
 use leptos::prelude::*;
 
 use crate::components::{Ago, Countdown, GroupHead, ObjectLink, Remedies};
@@ -76,7 +77,8 @@ fn row(object: Arc<Summary>, is_overdue: bool) -> Option<AnyView> {
     let (key, uid, waits) = (object.key(), object.uid.clone(), waiting_for(&object));
     let endpoint = move || {
         let state = endpoint_state(&object, app.clock.now()).filter(|_| deletion.has_grace())?;
-        Some(format!(" · endpoint {}", format!("{state:?}").to_uppercase()))
+        let basis = if app.source.read().mode == Mode::Serve { "" } else { " (model)" };
+        Some(format!(" · endpoint {}{basis}", state.as_str()))
     };
     let row = view! {
         <tr>

@@ -13,7 +13,7 @@ use crate::components::{
     Empty, Groups, Icon, Loading, NamespaceFilter, Notice, Page, SearchBox, SearchError, use_filter,
 };
 use crate::format::{count, plural};
-use crate::state::{paced, use_app};
+use crate::state::{App, paced, use_app};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Totals {
@@ -59,21 +59,11 @@ pub fn DeletionsPage() -> impl IntoView {
             )
         }
     };
-    let placeholder = move || {
-        match totals.get() {
+    let placeholder = move || match totals.get() {
         _ if !app.replica.is_loaded() => Some(view! { <Loading /> }.into_any()),
-        Totals { terminating: 0, .. } => Some(view! {
-            <div class="card"><Empty tone="good" title="Nothing is terminating">
-                "A deletion shows here from its request until the object is gone."
-            </Empty></div>
-        }.into_any()),
-        Totals { matching: 0, terminating, .. } => Some(view! {
-            <div class="card"><Empty icon=Icon::Search title="Nothing that is terminating matches">
-                <a href="/deletions">"Show all " {count(terminating)}</a>
-            </Empty></div>
-        }.into_any()),
+        Totals { terminating: 0, .. } => Some(nothing_terminating(app)),
+        Totals { matching: 0, terminating, .. } => Some(nothing_matches(terminating)),
         _ => None,
-    }
     };
     view! {
         <Page title="Pending deletions" about="What is still terminating, grouped by root cause, overdue first.">
@@ -89,4 +79,32 @@ pub fn DeletionsPage() -> impl IntoView {
             <Hazards filter />
         </Page>
     }
+}
+
+fn nothing_terminating(app: App) -> AnyView {
+    let empty = if app.replica.coverage().read().limits.is_empty() {
+        view! {
+            <Empty tone="good" title="Nothing is terminating">
+                "A deletion shows here from its request until the object is gone."
+            </Empty>
+        }
+        .into_any()
+    } else {
+        view! {
+            <Empty icon=Icon::Eye title="Nothing in view is terminating">
+                <a href="/health">"Not every object is in view"</a>
+            </Empty>
+        }
+        .into_any()
+    };
+    view! { <div class="card">{empty}</div> }.into_any()
+}
+
+fn nothing_matches(terminating: usize) -> AnyView {
+    view! {
+        <div class="card"><Empty icon=Icon::Search title="Nothing that is terminating matches">
+            <a href="/deletions">"Show all " {count(terminating)}</a>
+        </Empty></div>
+    }
+    .into_any()
 }

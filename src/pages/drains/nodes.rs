@@ -93,13 +93,19 @@ pub(super) fn Nodes() -> impl IntoView {
 pub(super) fn PlanDialog() -> impl IntoView {
     let (replica, nav) = (use_app().replica, use_nav());
     let name = nav.param("node");
+    // The node may come with a list that is still loading. Once it is found, the dialog outlasts it.
+    let found = Memo::new(move |before: Option<&Option<String>>| {
+        let name = name.get();
+        let is_there = replica.with(|graph| graph.find(&kinds::NODE, "", &name).is_some());
+        Some(name).filter(|name| is_there || before.is_some_and(|it| it.as_ref() == Some(name)))
+    });
     let close = Callback::new(move |()| {
         if nav.path().get_untracked() == "/drains" {
             nav.replace(&[("node", "")]);
         }
     });
     move || {
-        let name = Str::new(name.get());
+        let name = Str::new(found.get()?);
         let node =
             follow(replica.with_untracked(|graph| graph.find(&kinds::NODE, "", &name).cloned())?);
         Some(view! {

@@ -1,13 +1,11 @@
 //! Owner graphs: of one object (`?focus=`), or of whatever a namespace and a search select.
 
-pub(super) mod family;
-
 use std::collections::BTreeMap;
 
 use gracewatch_model::{Graph, ObjectKey, View, kinds};
 use leptos::prelude::*;
 
-use self::family::Family;
+use crate::components::graph::family::Family;
 use crate::components::graph::{GraphCanvas, Legend, Scene};
 use crate::components::{
     Empty, Icon, Loading, NamespaceFilter, Notice, ObjectLink, Page, SearchBox, SearchError,

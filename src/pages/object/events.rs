@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use gracewatch_model::summary::Event;
-use gracewatch_model::{Detail, Graph, Link, Summary, View};
+use gracewatch_model::view::events_about;
+use gracewatch_model::{Graph, Summary};
 use leptos::prelude::*;
 
 use crate::components::{Ago, Badge, Card};
@@ -11,16 +12,8 @@ use crate::state::use_app;
 
 const MOST: usize = 30;
 
-/// Newest first, without those about an earlier holder of the name.
-fn events_about(graph: &Graph, object: &Summary) -> Vec<Event> {
-    // A kubelet gives its node's name as the UID.
-    let is_ours = |uid: &str| uid == object.uid.as_str() || uid == object.name;
-    let events = graph.linked(&Link::About(object.key())).filter_map(|it| match &it.detail {
-        Detail::Event(event) => Some(Event::clone(event)),
-        _ => None,
-    });
-    let mut events: Vec<_> =
-        events.filter(|it| it.about_uid.as_ref().is_none_or(|uid| is_ours(uid.as_str()))).collect();
+fn newest(graph: &Graph, object: &Summary) -> Vec<Event> {
+    let mut events: Vec<_> = events_about(graph, object).cloned().collect();
     events.sort_unstable_by(|a, b| (b.at, &b.reason).cmp(&(a.at, &a.reason)));
     events.truncate(MOST);
     events
@@ -29,8 +22,7 @@ fn events_about(graph: &Graph, object: &Summary) -> Vec<Event> {
 #[component]
 pub fn EventsSection(object: Signal<Arc<Summary>>) -> impl IntoView {
     let replica = use_app().replica;
-    let events =
-        Memo::new(move |_| replica.with_throttled(|graph| events_about(graph, &object.read())));
+    let events = Memo::new(move |_| replica.with_throttled(|graph| newest(graph, &object.read())));
     let row = |event: Event| {
         view! {
             <tr>

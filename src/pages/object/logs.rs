@@ -59,6 +59,12 @@ fn card(object: Signal<Arc<Summary>>) -> AnyView {
     // request, or while the pod shuts down and will soon take its log with it.
     let asked = RwSignal::new(0);
     let attempt = Memo::new(move |_| asked.get().max(usize::from(requested.get().is_some())));
+    let follow_the_shutdown = move |_: &_, _: Option<&_>, _| {
+        if matches!(*stream.read_untracked(), Stream::Ended | Stream::Failed(_)) {
+            asked.set(attempt.get_untracked() + 1);
+        }
+    };
+    Effect::watch(move || requested.get(), follow_the_shutdown, false);
     let uid = pod.uid.clone();
     Effect::new(move || {
         if attempt.get() > 0 {

@@ -33,7 +33,7 @@ pub fn ReconcileSection(object: Signal<Arc<Summary>>) -> impl IntoView {
             beat.track();
         }
         spawn_local(async move {
-            let latest = api::reconcile_report(&uid).await.ok().flatten();
+            let Ok(latest) = api::reconcile_report(&uid).await else { return };
             report
                 .try_maybe_update(|known| (std::mem::replace(known, latest.clone()) != latest, ()));
         });

@@ -7,10 +7,10 @@ use gracewatch_model::summary::OwnerRef;
 use gracewatch_model::{Graph, ObjectKey, Str, Summary, View};
 use leptos::prelude::*;
 
+use crate::components::graph::family::{self, Family};
 use crate::components::graph::{GraphCanvas, Legend};
 use crate::components::{Badge, Card, KindIcon, ObjectLink, status_of};
 use crate::format::count;
-use crate::pages::graph::family::{self, Family};
 use crate::state::use_app;
 
 const FIRST_SHOWN: usize = 6;
@@ -168,11 +168,11 @@ pub fn LineageSection(object: Signal<Arc<Summary>>) -> impl IntoView {
         })
     });
     let has_edges = Memo::new(move |_| !scene.read().edges().is_empty());
-    let is_chain = move || scene.read().nodes().len() <= 3;
+    let is_short = move || scene.read().nodes().len() <= 3;
     move || {
         has_edges.get().then(|| {
             view! {
-                <div class="lineage" class:chain=is_chain>
+                <div class="lineage" class:short=is_short>
                     <GraphCanvas scene label="Owners and dependents"><Legend /></GraphCanvas>
                 </div>
             }

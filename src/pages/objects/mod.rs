@@ -73,7 +73,7 @@ pub fn ObjectsPage() -> impl IntoView {
                     head=move || row::head(query, selection, count) />
                 {move || is_empty.get().then(|| view! { <NoRows /> })}
                 <DeletedMatches filter=Signal::derive(move || query.get().filter) />
-                <SelectionBar selection />
+                <SelectionBar selection query />
             </div>
         </Page>
     }

@@ -5,6 +5,7 @@ use leptos::prelude::*;
 
 use crate::components::Icon;
 use crate::format::count;
+use crate::state::rows::Query;
 use crate::state::{App, use_app};
 use crate::url::{Nav, use_nav};
 
@@ -69,12 +70,21 @@ impl Selection {
 }
 
 #[component]
-pub fn SelectionBar(selection: Selection) -> impl IntoView {
+pub fn SelectionBar(selection: Selection, query: Memo<Query>) -> impl IntoView {
     let app = selection.app;
     let selected = Memo::new(move |_| selection.targets().len());
+    let filtered_out = Memo::new(move |_| {
+        let (uids, filter) = (selection.uids.read(), &query.read().filter);
+        app.replica.with(|graph| {
+            uids.iter().filter_map(|uid| graph.get(uid)).filter(|it| !filter.matches(it)).count()
+        })
+    });
     view! {
         <div class="selection-bar" hidden=move || selected.get() == 0>
             <strong>{move || count(selected.get())} " selected"</strong>
+            <span class="badge busy" hidden=move || filtered_out.get() == 0>
+                {move || count(filtered_out.get())} " hidden by the filters"
+            </span>
             <button class="danger" on:click=move |_| app.delete_dialog.set(selection.targets())>
                 {Icon::Trash.view()} "Delete selected…"
             </button>

@@ -46,12 +46,21 @@ fn survey<T: PartialEq + Send + Sync + 'static>(read: fn(&Graph, Time) -> T) -> 
 fn Overview() -> impl IntoView {
     let (stuck, draining) = (survey(Stuck::read), survey(Draining::read));
     let (risky, watch) = (survey(|graph, _| Risky::read(graph)), watch::use_watch());
+    // A zero is good news only when everything is in view.
+    let so_far = move |figure: Figure| match &*watch.read() {
+        it if figure.tone == "good" && (it.is_partial || it.is_lost) => Figure {
+            tone: "neutral",
+            note: format!("{}, of what is in view", figure.note),
+            ..figure
+        },
+        _ => figure,
+    };
     view! {
         {verdict(stuck, draining, risky, watch)}
         <div class="tiles">
-            {tile("Stuck deletions", Icon::Hourglass, "/deletions", move || stuck.read().figure())}
-            {tile("Draining now", Icon::Drain, "/drains", move || draining.read().figure())}
-            {tile("Risky workloads", Icon::Warning, "/drains", move || risky.read().figure())}
+            {tile("Stuck deletions", Icon::Hourglass, "/deletions", move || so_far(stuck.read().figure()))}
+            {tile("Draining now", Icon::Drain, "/drains", move || so_far(draining.read().figure()))}
+            {tile("Risky workloads", Icon::Warning, "/drains", move || so_far(risky.read().figure()))}
             {tile("Watch health", Icon::Pulse, "/health", move || watch.read().figure())}
         </div>
         <div class="overview-columns">

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use gracewatch_model::view::events_about;
 use gracewatch_model::wire::{Change, ChangeType, Event, Happening};
-use gracewatch_model::{Detail, Link, Time, View};
+use gracewatch_model::{Detail, Time};
 use leptos::prelude::*;
 
 use super::rows::Rows;
@@ -104,14 +105,7 @@ fn notices(change: &Change, at: Time) -> AnyView {
     let (replica, object) = (use_app().replica, change.object.clone());
     let near = Memo::new(move |_| {
         replica.with_throttled(|graph| {
-            let about =
-                graph.linked(&Link::About(object.key())).filter_map(|it| match &it.detail {
-                    Detail::Event(event) => Some(event),
-                    _ => None,
-                });
-            let ours =
-                about.filter(|it| it.about_uid.as_ref().is_none_or(|uid| *uid == object.uid));
-            let near = ours.filter(|it| {
+            let near = events_about(graph, &object).filter(|it| {
                 it.at.is_some_and(|it| it.seconds_since(at).saturating_abs() <= NEAR_SECONDS)
             });
             near.take(5)

@@ -50,9 +50,9 @@ pub fn StoryPage(uid: Uid) -> impl IntoView {
 
 fn opening(told: Memo<Option<Story>>) -> AnyView {
     let coverage = use_app().replica.coverage();
-    let facts = Memo::new(move |_| told.read().as_ref().map(|it| (it.cascade.clone(), it.has_gap)));
+    let facts = Memo::new(move |_| told.read().as_ref().map(|it| it.cascade.clone()));
     let content = move || {
-        let (cascade, has_gap) = facts.get()?;
+        let cascade = facts.get()?;
         let (root, catalog) = (&cascade.root, &coverage.read_untracked().catalog);
         let how = match cascade.policy {
             Some(Policy::Foreground) => " in the foreground",
@@ -67,7 +67,7 @@ fn opening(told: Memo<Option<Story>>) -> AnyView {
         let why = (cascade.remaining > 0).then(|| {
             view! { <a class="button small" href=object_href(catalog, &root.key(), Some(&root.uid))>"Open " {root.name.to_string()}</a> }
         });
-        let gap = has_gap.then(|| {
+        let gap = cascade.has_gap.then(|| {
             view! { <Notice tone="busy">"The watch had a gap meanwhile, so steps may be missing or late."</Notice> }
         });
         Some(view! {

@@ -221,5 +221,11 @@ fn objects(app: App, text: &str) -> Vec<Command> {
         let ago = span(app.clock.now().seconds_since(at).max(0));
         entry(&object, Some(&object.uid), &format!("deleted {ago} ago"))
     });
-    living(app, text).iter().map(|it| entry(it, None, &status_of(it).1)).chain(deleted).collect()
+    // The page of a deleted namesake has this very address, and would stay as it is.
+    let here = window().location().pathname().unwrap_or_default();
+    let is_here = |it: &Summary| object_href(&coverage.catalog, &it.key(), None) == here;
+    let living = living(app, text);
+    let living =
+        living.iter().map(|it| entry(it, is_here(it).then_some(&it.uid), &status_of(it).1));
+    living.chain(deleted).collect()
 }

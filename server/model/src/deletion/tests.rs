@@ -28,6 +28,12 @@ fn check(object: &str, policy: Option<Policy>, grace: Option<i64>, seconds: i64,
 const POD: &str = "Pod x/a node=n";
 
 #[test]
+fn a_stored_negative_grace_can_still_be_ended() {
+    let mark = r#"{"deletionTimestamp": "1970-01-01T00:01:00Z", "deletionGracePeriodSeconds": -1}"#;
+    check(&format!(r#"{POD} {{"metadata": {mark}}}"#), None, Some(0), 0, "removed");
+}
+
+#[test]
 fn the_grace_is_the_requests_else_the_preferred_one() {
     check(POD, None, None, 0, "until 30000ms, grace Some(30), []");
     check(

@@ -150,7 +150,7 @@ pub fn plan_node(view: &(impl View + ?Sized), node: &Summary) -> NodePlan {
                 );
             }
         }
-        if let Some(finalizer) = pod.finalizers.iter().find(|it| is_third_party(it)) {
+        if let Some(finalizer) = pod.finalizers.iter().find(|it| finalizers::is_third_party(it)) {
             let reason = format!("stays until the finalizer {finalizer} is lifted");
             plan.hinder(pod.key(), false, reason, None);
         }
@@ -162,8 +162,10 @@ pub fn plan_node(view: &(impl View + ?Sized), node: &Summary) -> NodePlan {
     for budget in budgets.into_values() {
         pace(&mut plan, budget, has_room.then_some(startup));
     }
+    // The embedded store ends the graces that it grants, but not those that came overdue in a dump.
+    let needs_kubelet = |it: &PlannedEviction| !view.coverage().ends_graces || it.pod.is_deleting();
     if node.condition("Ready").is_some_and(|ready| ready.holds.is_none())
-        && !plan.evictions.is_empty()
+        && plan.evictions.iter().any(needs_kubelet)
     {
         let reason =
             "has stopped reporting, so no kubelet confirms that its pods have stopped".into();
@@ -178,11 +180,6 @@ pub fn plan_node(view: &(impl View + ?Sized), node: &Summary) -> NodePlan {
     plan.seconds = plan.evictions.iter().map(|it| it.end).max().unwrap_or(0);
     plan.caveats = caveats(view, &plan, has_room);
     plan
-}
-
-/// The Job controller lifts its own finalizer as soon as the pod has stopped.
-fn is_third_party(finalizer: &str) -> bool {
-    !finalizers::is_collected(finalizer) && finalizer != "batch.kubernetes.io/job-tracking"
 }
 
 fn planned(view: &(impl View + ?Sized), pod: &Arc<Summary>) -> PlannedEviction {

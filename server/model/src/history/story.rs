@@ -28,6 +28,8 @@ pub struct Cascade {
     pub remaining: usize,
     /// The latest change in it.
     pub latest: Time,
+    /// The watch had a gap meanwhile, so steps may be missing or late.
+    pub has_gap: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,8 +37,6 @@ pub struct Story {
     pub cascade: Cascade,
     /// The root first, and each object before those that followed from it.
     pub chapters: Vec<Chapter>,
-    /// The watch had a gap meanwhile, so steps may be missing or late.
-    pub has_gap: bool,
 }
 
 /// What happened to one object.
@@ -77,6 +77,8 @@ struct Index<'a> {
     by_uid: FxHashMap<&'a Uid, usize>,
     namespaces: FxHashMap<&'a Str, Vec<usize>>,
     definitions: FxHashMap<&'a GroupKind, Vec<usize>>,
+    /// When each began and ended.
+    gaps: Vec<(Time, Time)>,
 }
 
 /// The cascades that touched a `wanted` object, the newest first.
@@ -100,12 +102,7 @@ pub fn story(events: &VecDeque<Arc<Event>>, uid: &Uid, most: usize) -> Option<St
     };
     let mut chapters: Vec<_> = index.walk(root).take(most).map(chapter).collect();
     add_notices(events, &mut chapters);
-    let is_open = cascade.remaining > 0;
-    let has_gap = events.iter().any(|event| {
-        matches!(event.what, Happening::Gap { since, .. }
-            if event.at >= cascade.began && (is_open || since <= cascade.latest))
-    });
-    Some(Story { cascade, chapters, has_gap })
+    Some(Story { cascade, chapters })
 }
 
 fn add_notices(events: &VecDeque<Arc<Event>>, chapters: &mut [Chapter]) {
@@ -124,7 +121,7 @@ fn add_notices(events: &VecDeque<Arc<Event>>, chapters: &mut [Chapter]) {
             Fate::Gone(at) => event.at.millis_since(at) > NOTICE_MILLIS,
             Fate::Disowned => event.at.millis_since(chapter.began) > NOTICE_MILLIS,
         };
-        if notice.about_uid.as_ref().is_none_or(|uid| *uid == chapter.object.uid)
+        if notice.concerns(&chapter.object)
             && chapter.began.millis_since(event.at) <= SKEW_MILLIS
             && !is_over
         {
@@ -152,6 +149,9 @@ impl<'a> Index<'a> {
     }
 
     fn observe(&mut self, event: &'a Arc<Event>) {
+        if let Happening::Gap { since, .. } = event.what {
+            self.gaps.push((since, event.at));
+        }
         let Some(change) = event.change().filter(|it| it.object.kind != kinds::EVENT) else {
             return;
         };
@@ -245,6 +245,7 @@ impl<'a> Index<'a> {
             disowned: 0,
             remaining: 0,
             latest: began,
+            has_gap: false,
         };
         for (at, depth) in self.walk(root) {
             let part = &self.parts[at];
@@ -253,6 +254,9 @@ impl<'a> Index<'a> {
             cascade.remaining += usize::from(part.fate == Fate::Terminating);
             cascade.latest = part.steps.last().map_or(began, |it| it.at).max(cascade.latest);
         }
+        cascade.has_gap = self.gaps.iter().any(|(since, until)| {
+            *until >= began && (cascade.remaining > 0 || *since <= cascade.latest)
+        });
         cascade
     }
 }

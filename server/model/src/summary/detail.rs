@@ -109,6 +109,14 @@ pub struct Event {
     pub at: Option<Time>,
 }
 
+impl Event {
+    /// Given an object of the name that it is about, whether it is not about an earlier holder.
+    pub fn concerns(&self, object: &super::Summary) -> bool {
+        // A kubelet gives its node's name as the UID.
+        self.about_uid.as_ref().is_none_or(|uid| *uid == object.uid || uid.as_str() == object.name)
+    }
+}
+
 impl Detail {
     pub(super) fn read(kind: &GroupKind, object: &Value) -> Self {
         let spec = &object["spec"];

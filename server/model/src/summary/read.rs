@@ -13,6 +13,7 @@ pub const BODY_KINDS: &[GroupKind] = &[
     kinds::API_SERVICE,
     kinds::BUDGET,
     kinds::CLAIM,
+    kinds::CRON_JOB,
     kinds::DAEMON_SET,
     kinds::DEFINITION,
     kinds::DEPLOYMENT,

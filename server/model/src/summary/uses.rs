@@ -77,7 +77,9 @@ pub(super) fn read(kind: &GroupKind, object: &Value, rules: &Rules) -> Vec<Use> 
         uses.extend(ephemeral_claims(object));
     } else if *kind == kinds::INGRESS {
         follow(INGRESS_SPEC, spec, &mut uses);
-    } else if kind.group == "apps" || *kind == kinds::JOB {
+    } else if *kind == kinds::CRON_JOB {
+        follow_pod_spec(&spec["jobTemplate"]["spec"]["template"]["spec"], &mut uses);
+    } else if kind.group == "apps" || [kinds::JOB, kinds::REPLICATION_CONTROLLER].contains(kind) {
         follow_pod_spec(&spec["template"]["spec"], &mut uses);
     }
     for path in rules.uses.iter().filter(|path| path.by == *kind) {
@@ -111,4 +113,26 @@ fn ephemeral_claims(pod: &Value) -> impl Iterator<Item = Use> {
         let name = format!("{}-{}", pod["metadata"]["name"].text(), volume["name"].text());
         Use { kind: kinds::CLAIM, name: name.into(), via: Via::Mounts }
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn every_kind_that_makes_pods_uses_what_its_template_does() {
+        let spec = json!({"template": {"spec": {"imagePullSecrets": [{"name": "pull"}]}}});
+        for (kind, spec) in [
+            (kinds::CRON_JOB, json!({"jobTemplate": {"spec": spec}})),
+            (kinds::JOB, spec.clone()),
+            (kinds::DEPLOYMENT, spec.clone()),
+            (kinds::REPLICATION_CONTROLLER, spec.clone()),
+        ] {
+            assert!(crate::summary::needs_body(&kind, &Rules::default()), "{kind}");
+            let uses = read(&kind, &json!({"spec": spec}), &Rules::default());
+            assert_eq!(uses, [Use { kind: kinds::SECRET, name: "pull".into(), via: Via::Reads }]);
+        }
+    }
 }

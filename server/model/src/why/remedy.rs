@@ -69,7 +69,11 @@ fn lift(object: &Summary, finalizer: &str, risk: impl Into<String>) -> Remedy {
         None => format!(
             "{} | jq {} | kubectl replace --raw {} -f -",
             kubectl("get", &object.key(), &["-o", "json"]),
-            quote(&format!(".spec.finalizers -= [{}]", json!(finalizer))),
+            quote(&format!(
+                "select(.metadata.uid == {}) | .spec.finalizers -= [{}]",
+                json!(object.uid),
+                json!(finalizer)
+            )),
             quote(&format!("/api/v1/namespaces/{}/finalize", object.name)),
         ),
     };
@@ -88,7 +92,7 @@ fn leaves(finalizer: &str, controller: Option<&Controller>) -> String {
         finalizers::NAMESPACE_CONTENT => "What is still in the namespace stays in storage, and reappears in the next namespace of that name.",
         finalizers::DEFINITION_CONTENT => "Remaining objects stay in storage, and reappear if the definition is installed again.",
         finalizers::CLAIM_PROTECTION | finalizers::VOLUME_PROTECTION => "The volume may be deleted, data and all, under a running pod.",
-        finalizers::PURGE => "The blobs stay, and the next bucket of this name inherits them.",
+        finalizers::PURGE => "The blobs are purged all the same once it is gone, even if something still uses them.",
         _ => "Its clean-up is skipped: whatever it stands for outside the cluster, such as data, DNS records or cloud resources, stays behind.",
     }
     .to_owned()

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{Cause, Diagnosis, Hazard, HazardKind, Remedy, Root, group};
 use crate::identity::Named;
-use crate::{Str, Summary, Time};
+use crate::{Str, Summary, Time, command};
 
 #[derive(Debug, Serialize)]
 pub struct Report {
@@ -57,6 +57,14 @@ impl Report {
             ..Entry::new(&group.cause, &group.chain, now)
         });
         Self::new(diagnosis, causes, hazards)
+    }
+
+    /// See [`command::aim`].
+    pub fn aimed(mut self, flags: &[String]) -> Self {
+        for remedy in self.causes.iter_mut().flat_map(|cause| &mut cause.remedies) {
+            remedy.command = command::aim(&remedy.command, flags);
+        }
+        self
     }
 
     fn new(diagnosis: &Diagnosis, causes: impl Iterator<Item = Entry>, hazards: &[Hazard]) -> Self {

@@ -30,6 +30,8 @@ pub struct SourceInfo {
     pub frozen_at: Option<Time>,
     /// The contexts that the page may switch to.
     pub contexts: Vec<String>,
+    /// What points kubectl at this source.
+    pub kubectl_flags: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

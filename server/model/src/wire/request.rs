@@ -100,3 +100,9 @@ pub enum DiffLine {
     /// Unchanged lines were left out here.
     Skip,
 }
+
+impl DiffLine {
+    pub fn differs(&self) -> bool {
+        matches!(self, Self::Added(_) | Self::Removed(_))
+    }
+}

@@ -12,7 +12,7 @@ use gracewatch_model::{Link, ObjectKey, Policy, Status, Summary, View, json, kin
 use serde_json::json;
 
 pub(super) use self::placement::Placement;
-use super::runtime::{Controller, Reconciled, Role, Run};
+use super::runtime::{Controller, Reconciled, Role, Run, always};
 use crate::store::{Object, Txn};
 
 /// The node that is added when loaded files bring none that is ready.
@@ -22,7 +22,7 @@ pub(super) const CONTROLLER: Controller = Controller {
     name: "node",
     kind: kinds::NODE,
     role: Role::Quiet,
-    concerns: |_, node| is_simulated(node),
+    concerns: always,
     watches: &[],
     reconcile,
     on_removal: Some(remove_pods),
@@ -33,7 +33,7 @@ fn is_ready(node: &Summary) -> bool {
 }
 
 fn reconcile(run: &mut Run) -> Reconciled {
-    if run.condition("Ready").is_null() {
+    if is_simulated(&run.summary) && run.condition("Ready").is_null() {
         run.set_condition("Ready", true, "Simulated", "No container runs on this node.");
     }
     Ok(Outcome::Empty)

@@ -31,6 +31,29 @@ async fn a_dump_is_left_as_it_is() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn deleting_a_silent_node_frees_its_stuck_pod() {
+    let cluster = Cluster::on(load(STUCK).await);
+    wait(1.0).await;
+    let stranded = ObjectKey::new(&kinds::POD, "shop", "stranded");
+    assert!(cluster.store.get(&stranded).is_some());
+    cluster.delete(&cluster.all(&kinds::NODE)[1].key(), None).await;
+    wait(1.0).await;
+    assert!(cluster.store.get(&stranded).is_none());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_finalizer_of_kubernetes_own_holds_nothing_past_its_grace() {
+    let mut pod = object(&kinds::POD, "worker", web(1, 2)["template"]["spec"].take());
+    pod["metadata"]["finalizers"] = json!(["batch.kubernetes.io/job-tracking"]);
+    let cluster = Cluster::on(load(&pod.to_string()).await);
+    wait(5.0).await;
+    cluster.delete(&key(&kinds::POD, "worker"), Some(10)).await;
+    assert_eq!(cluster.all(&kinds::POD)[0].finalizers.len(), 1);
+    wait(15.0).await;
+    assert!(cluster.all(&kinds::POD).is_empty());
+}
+
+#[tokio::test(start_paused = true)]
 async fn scaling_what_was_loaded_replaces_no_pod() {
     let without_revisions = STUCK
         .replace("kind: ControllerRevision", "kind: PodTemplate")

@@ -15,8 +15,7 @@ use rustc_hash::FxHashMap;
 use super::overlay::Overlay;
 use super::{Effect, Reason, obstacles, survivors};
 use crate::collect::{Action, Step, awaited, judge};
-use crate::deletion::{Request, granted_grace, is_protected, is_released};
-use crate::view::first_user;
+use crate::deletion::{Request, granted_grace, is_protected, is_released, refusing_user};
 use crate::{Summary, Time, Uid, View, finalizers};
 
 /// An index into [`Simulation::nodes`].
@@ -87,7 +86,7 @@ impl<'a> Simulation<'a> {
             let Some(target) = self.current(id) else { continue };
             if is_protected(&target) {
                 self.list(id, Reason::Protected);
-            } else if let Some(user) = first_user(&self.overlay, &target.key(), |_| false) {
+            } else if let Some(user) = refusing_user(&self.overlay, &target) {
                 self.list(id, Reason::RefusedInUse(user.clone()));
             } else {
                 let had_grace = match target.deletion {

@@ -6,7 +6,7 @@ use gracewatch_model::owner::Owner;
 use gracewatch_model::{Detail, Graph, ObjectKey, Str, Summary, View, kinds};
 use rustc_hash::FxHashSet;
 
-use crate::components::graph::{Edge, Line, Look, Node, Scene};
+use super::{Edge, Line, Look, Node, Scene};
 
 /// Objects of one graph, each once.
 pub struct Family<'a> {

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 
-import { ROOT, assertUsable, openDashboard, startServer, temporaryFolder } from './support/index.mjs';
+import { ROOT, assertUsable, eventually, openDashboard, startServer, temporaryFolder } from './support/index.mjs';
 
 const [definitions, rules, sample] = ['definitions', 'rules', 'sample'].map((name) =>
   join(ROOT, `examples/functions-platform/${name}.yaml`),
@@ -50,4 +50,19 @@ test('for files it says that the collector does not run', async (t) => {
   await page.getByText('collector does not run here').waitFor();
   await card(page, 'Declared pairs (19)').waitFor();
   assert.equal(await page.getByRole('button', { name: 'Collect now' }).count(), 0);
+});
+
+test('a forecast names the blobs that go, and data loss or a definition needs its name typed', async (t) => {
+  const server = await startServer(t, ['serve', '--in-memory', '--rules', rules, '--load', definitions, '--load', sample]);
+  const page = await openDashboard(t, server);
+  const dialog = page.getByRole('dialog');
+  const confirm = dialog.getByRole('button', { name: /^Delete/ });
+  for (const [path, name] of [['studio/app', 'gallery'], ['-/customresourcedefinition', 'apps.functions.example.com']]) {
+    await page.goto(`/objects/${path}/${name}`);
+    await page.getByRole('button', { name: /^Delete/ }).click();
+    await dialog.getByText('studio/photos/').first().waitFor();
+    assert.ok(await confirm.isDisabled());
+    await dialog.getByLabel(/to confirm/).fill(name);
+    await eventually(() => confirm.isEnabled());
+  }
 });

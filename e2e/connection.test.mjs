@@ -4,8 +4,10 @@ import { test } from 'node:test';
 import {
   assertAccessible,
   configMap,
+  eventually,
   openDashboard,
   openTab,
+  ownedBy,
   startServer,
   temporaryFolder,
   untilStatus,
@@ -88,6 +90,67 @@ test('a server that hangs without closing the socket is noticed', async (t) => {
   await page.getByText('the server has stopped answering').waitFor();
   server.process.kill('SIGCONT');
   await untilStatus(page);
+});
+
+test('until its list is whole, a page calls no owner gone and deletes nothing', async (t) => {
+  const server = await startServer(t);
+  const owner = await server.api.create({ ...configMap('last'), kind: 'ServiceAccount' });
+  const items = Array.from({ length: 2000 }, (_, index) => configMap(`filler-${index}`));
+  for (let at = 0; at < items.length; at += 50) await Promise.all(items.slice(at, at + 50).map((it) => server.api.create(it)));
+  await server.api.create(configMap('early', ownedBy(owner)));
+
+  const page = await openTab(t, server);
+  let release;
+  await page.routeWebSocket(/./, (socket) => {
+    let held;
+    socket.connectToServer().onMessage((frame) => {
+      if (held) return held.push(frame);
+      socket.send(frame);
+      if (release || JSON.parse(frame).type !== 'OBJECTS') return;
+      held = [];
+      release = () => (held = held.forEach((each) => socket.send(each)));
+    });
+  });
+  await page.request.get(server.url);
+  await page.goto('/objects/default/configmap/early');
+  await page.getByRole('progressbar', { name: 'Objects loaded' }).waitFor();
+  await page.getByRole('main').getByText(/unknown/i).first().waitFor();
+  await page.getByRole('button', { name: /^Delete/ }).click();
+  const confirm = page.getByRole('dialog').getByRole('button', { name: /^Delete/ });
+  await page.getByRole('dialog').getByText('still loading').waitFor();
+  assert.ok(await confirm.isDisabled());
+  release();
+  await eventually(() => confirm.isEnabled());
+});
+
+test('a tab that wakes from sleep does not trust its old connection', async (t) => {
+  const server = await startServer(t);
+  const page = await openTab(t, server);
+  let sockets = 0;
+  await page.routeWebSocket(/./, (socket) => {
+    const isFirst = ++sockets === 1;
+    socket.connectToServer().onMessage((frame) => (isFirst && isAsleep) || socket.send(frame));
+  });
+  let isAsleep = false;
+  await page.clock.install();
+  await page.request.get(server.url);
+  await page.goto(TABLE);
+  await untilStatus(page);
+  isAsleep = true;
+  await server.api.create(configMap('overnight'));
+  await page.clock.fastForward('08:00:00');
+  await link(page, 'overnight').waitFor();
+  await untilStatus(page);
+  assert.ok(sockets > 1);
+});
+
+test('watch health calls nothing current while the server is away', async (t) => {
+  const server = await startServer(t);
+  const page = await openDashboard(t, server, '/health');
+  const row = page.getByRole('row', { name: /^ConfigMap/ });
+  await row.getByText('Current').waitFor();
+  await server.stop();
+  await row.getByText('Stale').waitFor();
 });
 
 test('a tab without the token says how to sign in', async (t) => {

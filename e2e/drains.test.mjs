@@ -165,3 +165,30 @@ test('on a real cluster, a drain by kubectl is shown, and our own names the budg
   await api.delete(ours, { gracePeriodSeconds: 0 });
   await own.getByText('Drained', { exact: true }).waitFor();
 });
+
+test('a node is cordoned, a drain is cancelled, and one pod is evicted', async (t) => {
+  const server = await startDemo(t);
+  const { api } = server;
+  const isCordoned = async () => (await api.call('GET', '/api/v1/nodes/node-1')).spec?.unschedulable === true;
+  const page = await openDashboard(t, server, '/objects/-/node/node-1');
+  const button = (name) => page.getByRole('button', { name, exact: true });
+  await button('Cordon').click();
+  await eventually(isCordoned);
+  await button('Uncordon').click();
+  await eventually(async () => !(await isCordoned()));
+
+  await page.goto('/drains?node=node-1');
+  await page.getByRole('dialog').getByRole('checkbox').check();
+  await page.getByRole('button', { name: /^Drain \d+ pods/ }).click();
+  await button('Cancel drain').click();
+  await page.getByText('when it was cancelled').waitFor();
+  assert.ok(await isCordoned());
+
+  const { items } = await api.call('GET', '/api/v1/pods?labelSelector=app=log-shipper');
+  const { name, namespace } = items[0].metadata;
+  await page.goto(`/objects/${namespace}/pod/${name}`);
+  await button('Evict').click();
+  await page.getByText(`Evicted Pod ${namespace}/${name}`).waitFor();
+  const after = await api.get(pod(name, { namespace }));
+  assert.ok(after === null || after.metadata.deletionTimestamp);
+});

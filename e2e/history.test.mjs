@@ -120,6 +120,15 @@ test('errors, gaps, late changes and recoveries are shown, and the chart zooms',
   await page.goBack();
   await row(page, 'DELETED', 'doomed').waitFor();
 
+  await page.getByLabel('Time range').selectOption({ index: 1 });
+  await page.waitForURL(/last=\d+/);
+  await page.goBack();
+  await page.mouse.move(plot.x + plot.width * 0.5, plot.y + 20);
+  await page.mouse.wheel(0, -300);
+  await page.waitForURL(/from=\d+&to=\d+/);
+  await page.mouse.click(plot.x + plot.width * 0.4, plot.y + 20);
+  await page.waitForURL(/[?&]at=\d+/);
+
   await page.goto(`/objects?at=${at(20)}`);
   await link(page, 'doomed').waitFor();
   await page.getByText('this may be inexact').waitFor();

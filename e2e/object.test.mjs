@@ -78,6 +78,19 @@ test("a Secret's values reach the browser only when asked for", async (t) => {
   await page.unrouteAll({ behavior: 'ignoreErrors' });
 });
 
+test('a Secret is revealed to be edited', async (t) => {
+  const server = await startServer(t);
+  const secret = await server.api.create({ ...configMap('keys'), kind: 'Secret', data: { password: btoa('old') } });
+  const page = await openDashboard(t, server, '/objects/default/secret/keys');
+  await page.getByRole('button', { name: 'Reveal and edit' }).click();
+  const text = page.getByRole('textbox', { name: 'YAML' });
+  await eventually(async () => (await text.inputValue()).includes(btoa('old')));
+  await text.fill((await text.inputValue()).replace(btoa('old'), btoa('new')));
+  await page.getByRole('button', { name: 'Review changes' }).click();
+  await page.getByRole('button', { name: 'Save' }).click();
+  await eventually(async () => (await server.api.get(secret)).data.password === btoa('new'));
+});
+
 test('an edit shows its diff first, and a conflict loses nothing', async (t) => {
   const server = await startServer(t);
   const { api } = server;

@@ -69,6 +69,14 @@ test('a long table draws only what is in view, and the keys walk it', async (t) 
   await page.getByRole('heading', { level: 1, name: 'map-1038' }).waitFor();
 });
 
+// Playwright's clock hides the entry by which a page tells a reload from a visit, so it is put back.
+async function stopClock(page) {
+  await page.addInitScript('window.realPerformance = performance');
+  await page.clock.install();
+  await page.addInitScript('performance.getEntriesByType = (type) => realPerformance.getEntriesByType(type)');
+  await page.clock.pauseAt(Date.now() + 30_000);
+}
+
 test('selected objects are deleted together, after a chance to undo', async (t) => {
   const server = await startServer(t);
   const { api } = server;
@@ -90,8 +98,7 @@ test('selected objects are deleted together, after a chance to undo', async (t) 
   const sent = [];
   page.on('request', (request) => request.method() === 'POST' && sent.push(request.postDataJSON()));
   // With the clock stopped, the wait cannot run out before the click on Undo.
-  await page.clock.install();
-  await page.clock.pauseAt(Date.now() + 30_000);
+  await stopClock(page);
   await opener.click();
   await confirm.click();
   await page.getByRole('button', { name: 'Undo' }).click();
@@ -103,6 +110,51 @@ test('selected objects are deleted together, after a chance to undo', async (t) 
   await page.reload();
   await shows(page, ['three']);
   assert.deepEqual(sent.map(({ target }) => target.key.name).sort(), ['one', 'two']);
+});
+
+test('keys delete and undo, hidden picks are counted, and leaving the page sends nothing', async (t) => {
+  const server = await startServer(t);
+  for (const name of ['one', 'two']) await server.api.create(configMap(name));
+  const page = await openDashboard(t, server, '/objects?kind=configmap&ns=default');
+  await page.getByLabel('Select all').check();
+  await page.getByText('2 selected').waitFor();
+  await page.getByLabel('Search objects').fill('two');
+  await page.getByText('1 hidden by the filters').waitFor();
+
+  const deleteByKey = async () => {
+    await page.getByRole('main').press('d');
+    await page.getByRole('dialog').getByRole('button', { name: /^Delete/ }).click();
+    await page.getByRole('dialog').waitFor({ state: 'detached' });
+  };
+  // With the clock stopped, only a click can end the wait.
+  await stopClock(page);
+  await deleteByKey();
+  await page.keyboard.press('u');
+  await page.getByText('Undone. Nothing was sent.').waitFor();
+  await deleteByKey();
+  await page.goto('/objects/default/configmap/one');
+  await page.getByText('Not sent, because the page was left').waitFor();
+
+  await page.clock.resume();
+  await page.getByRole('heading', { level: 1, name: 'one' }).waitFor();
+  await page.clock.pauseAt(await page.evaluate(() => Date.now() + 1000));
+  await deleteByKey();
+  await page.getByRole('button', { name: 'Send now' }).click();
+  await eventually(async () => (await server.api.get(configMap('one'))) === null);
+  assert.ok(await server.api.get(configMap('two')));
+});
+
+test('a large cluster asks before it draws or checks everything', async (t) => {
+  const file = join(temporaryFolder(t), 'maps.json');
+  const items = Array.from({ length: 10_001 }, (_, index) => configMap(`map-${index}`, { namespace: `team-${index % 2}` }));
+  writeFileSync(file, JSON.stringify({ apiVersion: 'v1', kind: 'List', items }));
+  const page = await openDashboard(t, await startServer(t, ['view', file]), '/graph');
+  await page.getByText('too large for one picture').waitFor();
+  await page.getByRole('link', { name: /^team-1/ }).click();
+  await page.waitForURL(/ns=team-1/);
+  await page.goto('/deletions');
+  await page.getByRole('button', { name: 'Check every object now' }).click();
+  await page.getByText('None found').waitFor();
 });
 
 test('a delete spares a newer object of the same name', async (t) => {

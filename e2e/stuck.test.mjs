@@ -101,3 +101,12 @@ test('many objects behind one cause fold, a grace can be shortened, and hazards 
   await eventually(async () => (await api.get(slow)).metadata.deletionGracePeriodSeconds === 900);
   await row.getByText(/^1[345]m( \d+s)? left/).waitFor();
 });
+
+test('a remedy opens its forecast, and its command names the rehearsal', async (t) => {
+  const server = await startServer(t, ['serve', '--in-memory', '--load', STUCK_CLUSTER]);
+  const page = await openDashboard(t, server, '/objects/shop/pod/stranded');
+  const remedy = page.getByRole('listitem').filter({ hasText: 'Force-delete' });
+  await remedy.getByText(/--force --context=gracewatch$/).waitFor();
+  await remedy.getByRole('button', { name: 'See the forecast' }).click();
+  assert.equal(await page.getByRole('dialog').getByLabel('Grace period (seconds)').inputValue(), '0');
+});

@@ -91,6 +91,10 @@ export default function (cluster) {
     assert.equal(await link(page, 'visible-to-others').count(), 0);
     await link(page, 'visible-here').click();
     await page.getByRole('main').getByText(/unknown/i).first().waitFor();
+    await page.getByRole('button', { name: /^Delete/ }).click();
+    await page.getByRole('dialog').getByText(/This forecast is partial: .* hidden/).waitFor();
+    await page.goto('/deletions');
+    await page.getByText('Nothing in view is terminating').waitFor();
 
     await page.getByRole('link', { name: 'partial view' }).click();
     const list = (heading) => page.locator(`h3:has-text("${heading}") + ul`);

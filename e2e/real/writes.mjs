@@ -33,6 +33,7 @@ export default function (cluster) {
     const page = await openDashboard(t, server, `/objects/${namespace}/pod/slow`);
     await page.getByRole('button', { name: /^Delete/ }).click();
     await page.getByRole('dialog').getByLabel('Grace period (seconds)').fill('77');
+    await page.getByRole('dialog').getByText(`--grace-period=77 --kubeconfig=${cluster.kubeconfig} --context=`).waitFor();
     await page.getByRole('dialog').getByRole('button', { name: /^Delete/ }).click();
     await eventually(async () => (await api.get(slow)).metadata.deletionGracePeriodSeconds === 77);
     await page.getByRole('main').getByText('Terminating').first().waitFor();

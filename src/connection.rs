@@ -165,8 +165,8 @@ impl Connection {
                 app.replica.add(objects);
             }
             Frame::Events { events, cursor } => {
-                let events = events.unpack(&mut self.interner);
-                app.replica.apply(&events);
+                let mut events = events.unpack(&mut self.interner);
+                app.replica.apply(&mut events);
                 app.log.append(events);
                 self.cursor = Some(cursor);
             }

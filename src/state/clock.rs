@@ -6,6 +6,7 @@ use gracewatch_model::Time;
 use gracewatch_model::wire::SourceInfo;
 use leptos::prelude::*;
 
+use super::leased;
 use crate::browser::uptime;
 
 const TICK: Duration = Duration::from_millis(100);
@@ -41,12 +42,12 @@ impl Clock {
 
     /// The moment on display, in whole seconds. It stands still for files and in the past.
     pub fn now(self) -> Time {
-        self.seconds.get()
+        leased(self.seconds).get()
     }
 
     /// The same ten times a second, for what moves.
     pub fn smooth(self) -> Time {
-        self.smooth.get()
+        leased(self.smooth).get()
     }
 
     pub fn now_untracked(self) -> Time {

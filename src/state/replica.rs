@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use gracewatch_model::coverage::Sight;
-use gracewatch_model::wire::{ChangeType, Event};
+use gracewatch_model::wire::{Event, Happening};
 use gracewatch_model::{Coverage, Graph, Rules, Summary, Time};
 use leptos::prelude::*;
 
@@ -145,12 +145,11 @@ impl Replica {
         }
     }
 
-    pub(crate) fn apply(self, events: &[Event]) {
+    pub(crate) fn apply(self, events: &mut [Event]) {
         self.change(|cluster| {
-            for change in events.iter().filter_map(Event::change) {
-                match change.change {
-                    ChangeType::Deleted => cluster.remove(&change.object.uid),
-                    ChangeType::Added | ChangeType::Modified => cluster.put(change.object.clone()),
+            for event in events {
+                if let Happening::Change(change) = &mut event.what {
+                    cluster.apply(change);
                 }
             }
         });

@@ -42,8 +42,9 @@ pub fn ObjectsPage() -> impl IntoView {
     };
 
     let selection = Selection::new();
-    let (cursor, reveal) = (RwSignal::new(None), RwSignal::new(None));
+    let (cursor, reveal) = (Cursor::new(None), RwSignal::new(None));
     use_keys(cursor, reveal, selection);
+    let cursor_uid = Memo::new(move |_| cursor.read().as_ref().map(|it| it.uid.clone()));
     let start_over = move |_: &_, _: Option<&_>, _| {
         cursor.set(None);
         reveal.set(Some(0));
@@ -69,7 +70,7 @@ pub fn ObjectsPage() -> impl IntoView {
             <Following />
             <div class="card flush objects" class:empty=is_empty>
                 <VirtualList label="Objects" count row_height=row::HEIGHT items key=row::key
-                    row=move |object| row::row(&object, selection, cursor) reveal
+                    row=move |object| row::row(&object, selection, cursor_uid) reveal
                     head=move || row::head(query, selection, count) />
                 {move || is_empty.get().then(|| view! { <NoRows /> })}
                 <DeletedMatches filter=Signal::derive(move || query.get().filter) />

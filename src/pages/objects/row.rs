@@ -4,12 +4,11 @@ use gracewatch_model::time::span;
 use gracewatch_model::{Str, Summary, Time, Uid};
 use leptos::prelude::*;
 
-use super::Cursor;
 use super::query::COLUMNS;
 use super::selection::{self, Selection};
 use crate::components::{Countdown, ObjectLink, StatusBadge};
 use crate::state::rows::Query;
-use crate::state::use_app;
+use crate::state::{leased, use_app};
 use crate::url::use_nav;
 
 pub const HEIGHT: f64 = 36.0;
@@ -20,12 +19,12 @@ pub fn key(object: &Arc<Summary>) -> (Uid, Str, Option<Time>, Option<Str>) {
     (object.uid.clone(), object.state.text.clone(), deadline, object.node.clone())
 }
 
-pub fn row(object: &Arc<Summary>, selection: Selection, cursor: Cursor) -> AnyView {
+pub fn row(object: &Arc<Summary>, selection: Selection, cursor: Memo<Option<Uid>>) -> AnyView {
     let clock = use_app().clock;
     let uid = StoredValue::new(object.uid.clone());
     let is_selected = move || selection.has(&uid.read_value());
     let class = move || {
-        let has_cursor = cursor.read().as_ref().is_some_and(|it| it.uid == *uid.read_value());
+        let has_cursor = leased(cursor).read().as_ref() == Some(&uid.read_value());
         if has_cursor { "object-row cursor" } else { "object-row" }
     };
     let created = object.created;

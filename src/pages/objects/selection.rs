@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use crate::components::Icon;
 use crate::format::count;
 use crate::state::rows::Query;
-use crate::state::{App, use_app};
+use crate::state::{App, leased, use_app};
 use crate::url::{Nav, use_nav};
 
 /// More would make an address too long for some proxies.
@@ -36,7 +36,7 @@ impl Selection {
     }
 
     pub fn has(self, uid: &Uid) -> bool {
-        self.uids.read().contains(uid)
+        leased(self.uids).read().contains(uid)
     }
 
     /// Those that still exist.

@@ -14,12 +14,13 @@ use crate::browser::{focus, on_shortcut};
 use crate::components::change::{account_line, type_badge};
 use crate::components::{KindIcon, VirtualList};
 use crate::format::instant;
-use crate::state::use_app;
+use crate::state::{leased, use_app};
 use crate::url::{Nav, use_nav};
 
 #[component]
 pub fn EventList(rows: Rows, window: Window, reveal: RwSignal<Option<usize>>) -> impl IntoView {
-    let (nav, past) = (use_nav(), use_app().replica.past());
+    let (nav, replica) = (use_nav(), use_app().replica);
+    let past = Memo::new(move |_| replica.past().get());
     let param = nav.param("event");
     let open = Memo::new(move |_| param.read().parse::<u64>().ok());
     let count = Memo::new(move |_| rows.with(|rows| window.places(rows).len()));
@@ -62,7 +63,7 @@ pub fn EventList(rows: Rows, window: Window, reveal: RwSignal<Option<usize>>) ->
     .into_any()
 }
 
-fn row(event: &Event, nav: Nav, open: Memo<Option<u64>>, past: Signal<Option<Time>>) -> AnyView {
+fn row(event: &Event, nav: Nav, open: Memo<Option<u64>>, past: Memo<Option<Time>>) -> AnyView {
     let Event { id, at, .. } = *event;
     let (sort, icon, prefix, name) = match &event.what {
         Happening::Change(change) => {
@@ -92,8 +93,8 @@ fn row(event: &Event, nav: Nav, open: Memo<Option<u64>>, past: Signal<Option<Tim
         }
     };
     let class = move || {
-        let open = if open.get() == Some(id) { "open" } else { "" };
-        let later = if past.get().is_some_and(|shown| shown < at) { "later" } else { "" };
+        let open = if leased(open).get() == Some(id) { "open" } else { "" };
+        let later = if leased(past).get().is_some_and(|shown| shown < at) { "later" } else { "" };
         format!("event-row {sort} {open} {later}")
     };
     let title = format!("{prefix}{name}");

@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use crate::wire::{Change, ChangeType};
 use crate::{Coverage, Graph, Rules, Summary, Uid};
 
 use super::rows::{Query, Rows};
@@ -45,6 +46,24 @@ impl Cluster {
     pub fn remove(&mut self, uid: &Uid) {
         let old = self.graph.remove(uid);
         self.each_rows(|rows| rows.replace(old.as_deref(), None));
+    }
+
+    /// Takes in a change, and leaves it sharing what is already here, since the timeline keeps it.
+    pub fn apply(&mut self, change: &mut Change) {
+        if let Some(known) = self.graph.get(&change.object.uid) {
+            if change.previous.as_ref() == Some(known) {
+                change.previous = Some(known.clone());
+            }
+            if let Some(object) =
+                Arc::get_mut(&mut change.object).filter(|it| it.name == known.name)
+            {
+                (object.uid, object.name) = (known.uid.clone(), known.name.clone());
+            }
+        }
+        match change.change {
+            ChangeType::Deleted => self.remove(&change.object.uid),
+            ChangeType::Added | ChangeType::Modified => self.put(change.object.clone()),
+        }
     }
 
     /// Like [`Self::put`] for each, but one merge instead of many insertions.

@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use crate::summary::{Deletion, Shape, State, Tone};
+use crate::wire::{Change, ChangeType};
 use crate::{GroupKind, Summary, Time, Uid};
 
 use super::Cluster;
@@ -110,4 +111,29 @@ fn rows_kept_up_one_change_at_a_time_equal_rows_sorted_afresh() {
             assert_eq!(cluster.selected(), Rows::new(query, &all).as_slice(), "{text}");
         }
     }
+}
+
+#[test]
+fn a_change_shares_what_the_cluster_holds_and_still_says_the_same() {
+    let change = |change, from, to| Change {
+        change,
+        object: object(1, to),
+        previous: Some(object(1, from)),
+        late: false,
+        fields: Vec::new(),
+    };
+    let (mut cluster, held) = (Cluster::default(), object(1, 0));
+    cluster.put(held.clone());
+
+    let mut next = change(ChangeType::Modified, 0, 1);
+    cluster.apply(&mut next);
+    assert_eq!(next, change(ChangeType::Modified, 0, 1));
+    assert!(Arc::ptr_eq(next.previous.as_ref().unwrap(), &held));
+    assert_eq!(next.object.uid.as_str().as_ptr(), held.uid.as_str().as_ptr());
+    assert_eq!(cluster.all(), [object(1, 1)]);
+
+    let mut after_a_gap = change(ChangeType::Deleted, 2, 3);
+    cluster.apply(&mut after_a_gap);
+    assert_eq!(after_a_gap, change(ChangeType::Deleted, 2, 3));
+    assert!(cluster.all().is_empty());
 }

@@ -147,7 +147,7 @@ test('on a real cluster, a drain by kubectl is shown, and our own names the budg
   const timeline = page.getByRole('article', { name: 'Pod default/theirs' });
   await timeline.getByText('pool close (model) 14s').waitFor();
   await timeline.getByText('endpoint terminating', { exact: false }).filter({ hasNotText: 'inferred' }).waitFor();
-  await timeline.getByText('the last ready endpoint of Service front').waitFor();
+  await timeline.getByText('No other pod is a ready endpoint of Service front').waitFor();
   await screenshot(page, 'drains-real');
   // No kubelet runs here, so the test ends each grace.
   await api.delete(theirs, { gracePeriodSeconds: 0 });

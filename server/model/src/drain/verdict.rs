@@ -64,7 +64,7 @@ impl Risk {
             Self::SleepTooShort => "The sleep is too short",
             Self::CloseAfterDeadline => "Pools close after the deadline",
             Self::SidecarStopsFirst => "A sidecar stops first",
-            Self::LastEndpoint => "The last ready endpoint",
+            Self::LastEndpoint => "No other ready endpoint",
             Self::OpaqueHook => "A hook of unknown length",
             Self::ServicesUnseen => "Services are not in view",
         }
@@ -305,7 +305,7 @@ fn last_endpoint(case: &Case) -> Option<Finding> {
     finding(
         Risk::LastEndpoint,
         format!(
-            "It is the last ready endpoint of {}: until a replacement is ready, no healthy pod takes new requests.",
+            "No other pod is a ready endpoint of {}: until a replacement is ready, no healthy pod takes new requests.",
             services(last_of)
         ),
         "Run two or more replicas, with a PodDisruptionBudget that keeps one available.",
